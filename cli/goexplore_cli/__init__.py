@@ -1,0 +1,1 @@
+"""The `goexplore` command and its launchers."""

@@ -1,0 +1,13 @@
+"""The typed client through which everything but the service reaches the archive."""
+
+from goexplore.client.exploring import ExploringApi
+from goexplore.client.runs import RunsApi
+
+__all__ = ["Client"]
+
+
+class Client(RunsApi, ExploringApi):
+    """A connection to a service: `Client("http://127.0.0.1:8000").runs()`.
+
+    Failures raise `goexplore.errors.GoExploreError` with the service's own sentence.
+    """

@@ -1,0 +1,76 @@
+"""A run's settings: one model for the CLI, TOML files, the API and the UI's forms."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, Self
+
+from pydantic import Field, JsonValue
+
+from goexplore.options import Count, Name, Options, Seed
+
+
+class RolloutSettings(Options):
+    """How a worker explores after it has returned to a cell."""
+
+    steps: int = Field(100, ge=1, le=10_000)
+    """The most steps in one rollout."""
+    repeat: float = Field(0.95, ge=0, lt=1)
+    """The chance of keeping the last action instead of drawing a new one."""
+    end_on_life_loss: bool = False
+    """Whether losing a life ends a rollout."""
+
+
+class RunSettings(Options):
+    """Everything that defines a run. Settings that are left out come from the preset."""
+
+    env: Name
+    """An Atari game in any usual spelling, or a Gymnasium id."""
+    name: Name | None = None
+    """The run's unique name. By default it is made from the other settings."""
+    group: Name | None = None
+    """A label shared by runs that belong to one comparison."""
+    preset: Literal["default", "paper"] = "default"
+    """`paper` selects and explores as in "First return, then explore"."""
+    cells: Name | None = None
+    """The representation. By default `downscaled` for pictures and `grid` otherwise."""
+    cell_options: dict[str, JsonValue] = Field(default_factory=dict)
+    """Options of the representation."""
+    heuristic: Name = "go-explore"
+    """The cell-selection heuristic."""
+    heuristic_options: dict[str, JsonValue] = Field(default_factory=dict)
+    """Options of the heuristic."""
+    frames: Count | None = None
+    """The budget of frames in all. Without one, the run goes on until it is stopped."""
+    seed: Seed = 0
+    """Seeds selection, exploration and a Gymnasium environment's reset."""
+    frame_skip: int = Field(4, ge=1, le=16)
+    """Frames in one step of an Atari game."""
+    env_options: dict[str, JsonValue] = Field(default_factory=dict)
+    """Keyword arguments of a Gymnasium environment."""
+    max_episode_frames: Count = 108_000
+    """An episode ends after this many frames, since some games never end."""
+    lease_steps: int = Field(2000, ge=1, le=10_000)
+    """The most steps that a worker explores between two reports."""
+    rollout: RolloutSettings = RolloutSettings()
+
+    def with_preset(self) -> Self:
+        """These settings, with the preset's values in place of those that were left out."""
+        return self.parse(overlay(PRESETS[self.preset], self.model_dump(exclude_unset=True)))
+
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "paper": {
+        "heuristic": "go-explore",
+        "max_episode_frames": 400_000,
+        "rollout": {"steps": 100, "repeat": 0.95, "end_on_life_loss": False},
+    },
+}
+
+
+def overlay(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """`base` with `changes` laid over it, table by table."""
+    merged = dict(base)
+    for name, value in changes.items():
+        both_tables = isinstance(value, Mapping) and isinstance(merged.get(name), Mapping)
+        merged[name] = overlay(merged[name], value) if both_tables else value
+    return merged

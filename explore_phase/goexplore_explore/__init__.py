@@ -1,0 +1,1 @@
+"""Explore workers, learned bonuses and the scorer worker."""

@@ -1,0 +1,1 @@
+"""The archive service: the only part that opens the database."""
