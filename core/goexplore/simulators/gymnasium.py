@@ -4,7 +4,6 @@ import os
 import sys
 import warnings
 from abc import abstractmethod
-from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -20,9 +19,10 @@ from goexplore.environment import Action, Environment, Traits
 from goexplore.errors import InvalidInputError
 from goexplore.pictures import Picture
 from goexplore.simulators.base import Simulator
+from goexplore.simulators.minigrid import MiniGridState
 from goexplore.simulators.names import import_family
 from goexplore.simulators.spaces import describe_actions, is_picture, to_rgb
-from goexplore.simulators.states import State, find_state
+from goexplore.simulators.states import State, find_state, is_kind_of
 from goexplore.simulators.values import pack_values, unpack_values
 
 MAX_FRAME_SIDE = 320
@@ -97,11 +97,13 @@ class GymnasiumSimulator(Simulator):
             snapshot_marker=environment.name,
         )
         self._marker = environment.name.encode() + b"\n"
-        self._can_render = env.render_mode == "rgb_array"
+        self.render_failure = None if env.render_mode == "rgb_array" else "it has no rgb_array render mode"
         self.reset(environment.seed)
 
     def reset(self, seed: int) -> None:
         self._observation, _ = self.env.reset(seed=seed)
+        # MiniGrid's cells compare the world with how it began, even where it is restored by replay.
+        self.world = MiniGridState(self.env.unwrapped) if is_kind_of(self, "MiniGridEnv") else None
         self._seed = seed
         self._steps = 0
         self._is_truncated = False
@@ -140,20 +142,22 @@ class GymnasiumSimulator(Simulator):
     def frame(self) -> Picture:
         if self.traits.has_pictures:
             return Picture(to_rgb(self.observation()))
-        if self._can_render:
-            # Rendering needs pygame or OpenGL, which many machines lack, and exploring needs neither.
-            with suppress(Exception), warnings.catch_warnings(action="ignore"):
+        if self.render_failure is None:
+            try:
                 image = Image.fromarray(self._render()).convert("RGB")
+            except Exception as error:  # many machines lack OpenGL, and exploring does not need it
+                self.render_failure = f"rendering raised {type(error).__name__}: {error}"
+            else:
                 image.thumbnail((MAX_FRAME_SIDE, MAX_FRAME_SIDE))
                 return Picture(np.asarray(image))
-            self._can_render = False
         return _placeholder()
 
     def _render(self) -> NDArray[np.uint8]:
         generator = self.env.np_random.bit_generator
         before = generator.state
         try:
-            return np.asarray(self.env.render(), np.uint8)
+            with warnings.catch_warnings(action="ignore"):
+                return np.asarray(self.env.render(), np.uint8)
         finally:
             generator.state = before  # looking must not change what happens next
 

@@ -8,6 +8,9 @@ from typing import Any, Protocol, runtime_checkable
 import gymnasium
 import numpy as np
 
+from goexplore.simulators.base import Simulator
+from goexplore.simulators.minigrid import MiniGridState
+
 _FIELDS = {
     "classic_control.acrobot": ("state",),
     "classic_control.cartpole": ("state", "steps_beyond_terminated"),
@@ -66,6 +69,12 @@ class MujocoState:
         self._data.xpos[:], self._data.xipos[:] = xpos, xipos
 
 
+def is_kind_of(simulator: Simulator, class_name: str) -> bool:
+    """Whether the environment descends from this class. Asking by name imports no optional library."""
+    env = getattr(simulator, "env", None)
+    return env is not None and any(base.__name__ == class_name for base in type(env.unwrapped).__mro__)
+
+
 def find_state(env: gymnasium.Env[Any, Any]) -> State | None:
     """The state of an episode that has just been reset, or None if only a replay can restore it.
 
@@ -80,7 +89,5 @@ def find_state(env: gymnasium.Env[Any, Any]) -> State | None:
         return MujocoState(env)
     # BabyAI also tracks progress through its instructions.
     if module.startswith("minigrid.envs.") and "babyai" not in module:
-        from goexplore.simulators.minigrid import MiniGridState
-
         return MiniGridState(env)
     return None
