@@ -1,0 +1,200 @@
+"""Where episodes start: windows that move from each goal of a demo back towards its beginning."""
+
+from collections import deque
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+
+from goexplore.training_settings import CurriculumSettings
+from goexplore_robustify.course import Course
+
+JUDGED_EPISODES = 50
+"""Convergence and the training score are judged on this many recent true starts."""
+EARLY_TRUE_START_SHARE = 0.03
+MASTERED_WEIGHT = 0.1
+SMOOTHING = 0.2
+
+
+class StartRange(Struct, array_like=True):
+    """Positions from `first` to `last` of a demo. Position 0 is the true start."""
+
+    demo: int
+    first: int
+    last: int
+    weight: float
+
+
+class Outcome(Struct, array_like=True):
+    demo: int | None
+    """None for free play."""
+    start: int
+    success: bool
+    """It reached the first goal after its start."""
+    matched: bool
+    """It reached the demo's last goal."""
+    score: float
+
+
+@dataclass
+class Window:
+    """The starts of the segment that runs from `beginning` to `goal`."""
+
+    beginning: int
+    goal: int
+    width: int
+    last: int
+
+    @property
+    def first(self) -> int:
+        return max(self.beginning, self.last - self.width + 1)
+
+    @property
+    def arrived(self) -> bool:
+        return self.first == self.beginning
+
+
+class Track:
+    """One demo's windows, and how starts from each of its positions have gone."""
+
+    def __init__(self, course: Course, settings: CurriculumSettings) -> None:
+        self.course = course
+        self._settings = settings
+        self.windows = [
+            Window(beginning, goal, min(settings.window, goal - beginning), goal - 1)
+            for beginning, goal in pairwise([0, *course.goals])
+        ]
+        self.latest_success = np.zeros(course.length)
+        """The success rate of each position, among the episodes of the last move that tried it."""
+        self.smooth_success = np.full(course.length, np.nan)
+        self.matches: deque[bool] = deque(maxlen=JUDGED_EPISODES)
+        self._tries = np.zeros(course.length)
+        self._wins = np.zeros(course.length)
+
+    def add(self, outcome: Outcome) -> None:
+        self._tries[outcome.start] += 1
+        self._wins[outcome.start] += outcome.success
+        old = self.smooth_success[outcome.start]
+        new = outcome.success if np.isnan(old) else old + SMOOTHING * (outcome.success - old)
+        self.smooth_success[outcome.start] = new
+        if outcome.start == 0:
+            self.matches.append(outcome.matched)
+
+    def move(self) -> None:
+        """The paper's rule: a window ends where the success rates, summed from the beginning, reach
+        `success_threshold` times its width. So it moves back when it beats the threshold."""
+        tried = self._tries > 0
+        self.latest_success[tried] = self._wins[tried] / self._tries[tried]
+        for window in self.windows:
+            segment = slice(window.beginning, window.goal)
+            if not tried[segment].any():
+                continue
+            summed = np.cumsum(self.latest_success[segment])
+            enough = np.flatnonzero(summed >= self._settings.success_threshold * window.width)
+            last = window.beginning + int(enough[0]) if len(enough) else window.last + self._settings.retreat
+            window.last = min(max(last, window.beginning + window.width - 1), window.goal - 1)
+        self._tries[:] = self._wins[:] = 0
+
+    @property
+    def start(self) -> int:
+        """The earliest position from which the windows cover the whole rest of the demo."""
+        return next((window.first for window in reversed(self.windows) if not window.arrived), 0)
+
+    @property
+    def covered(self) -> int:
+        return sum(window.goal - window.first for window in self.windows)
+
+    @property
+    def match_rate(self) -> float:
+        return sum(self.matches) / JUDGED_EPISODES
+
+    def success_in(self, window: Window) -> float:
+        return float(np.nan_to_num(self.smooth_success[window.first : window.last + 1]).mean())
+
+
+class Curriculum:
+    def __init__(self, courses: Sequence[Course], settings: CurriculumSettings) -> None:
+        self.tracks = [Track(course, settings) for course in courses]
+        self._settings = settings
+        self.scores: deque[float] = deque(maxlen=JUDGED_EPISODES)
+        self._updates = 0
+        self._best_progress = 0.0
+        self._best_at = 0
+
+    def update(self, outcomes: Iterable[Outcome]) -> None:
+        """Take in the outcomes of one batch, and move the windows when it is time."""
+        for outcome in outcomes:
+            if outcome.demo is not None:
+                self.tracks[outcome.demo].add(outcome)
+            if outcome.start == 0:
+                self.scores.append(outcome.score)
+        self._updates += 1
+        if self._updates % (self._settings.move_every * len(self.tracks)) == 0:
+            for track in self.tracks:
+                track.move()
+        progress = sum(track.covered / track.course.length + track.match_rate for track in self.tracks)
+        if progress > self._best_progress:
+            self._best_progress, self._best_at = progress, self._updates
+
+    def starts(self) -> list[StartRange]:
+        """Demos get equal shares. Within one, the windows that fail most get the most starts."""
+        settings, starts = self._settings, []
+        for demo, track in enumerate(self.tracks):
+            true_share = min(settings.true_start_share, 1 if track.start == 0 else EARLY_TRUE_START_SHARE)
+            starts.append(StartRange(demo, 0, 0, true_share))
+            needs = [
+                MASTERED_WEIGHT + 1 - window.arrived * track.success_in(window) for window in track.windows
+            ]
+            for window, need in zip(track.windows, needs, strict=True):
+                share = (1 - true_share) * need / sum(needs)
+                rehearsal = share * settings.rehearsal_share
+                starts.append(StartRange(demo, window.first, window.last, share - rehearsal))
+                starts.append(StartRange(demo, window.last, window.goal - 1, rehearsal))
+        return starts
+
+    @property
+    def match_rate(self) -> float:
+        """The share of recent true starts that matched the best demo."""
+        best = max(track.course.scores[-1] for track in self.tracks)
+        return max(track.match_rate for track in self.tracks if track.course.scores[-1] == best)
+
+    @property
+    def mean_score(self) -> float | None:
+        return fmean(self.scores) if self.scores else None
+
+    @property
+    def converged(self) -> bool:
+        return self.match_rate >= self._settings.target_success
+
+    @property
+    def stalled(self) -> bool:
+        return not self.converged and self._updates - self._best_at >= self._settings.stall_updates
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "counters": [self._updates, self._best_progress, self._best_at],
+            "scores": list(self.scores),
+            "tracks": [
+                {
+                    "windows": [window.last for window in track.windows],
+                    "latest_success": track.latest_success.tolist(),
+                    "smooth_success": track.smooth_success.tolist(),
+                    "matches": list(track.matches),
+                }
+                for track in self.tracks
+            ],
+        }
+
+    def load_state(self, state: dict[str, Any]) -> None:
+        self._updates, self._best_progress, self._best_at = state["counters"]
+        self.scores.extend(state["scores"])
+        for track, saved in zip(self.tracks, state["tracks"], strict=True):
+            for window, last in zip(track.windows, saved["windows"], strict=True):
+                window.last = last
+            track.latest_success[:] = saved["latest_success"]
+            track.smooth_success[:] = saved["smooth_success"]
+            track.matches.extend(saved["matches"])
