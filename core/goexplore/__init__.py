@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from goexplore.heuristics import LocalHeuristic as LocalHeuristic
     from goexplore.options import Options as Options
     from goexplore.representations import Representation as Representation
+    from goexplore.representations.functions import cell_function as cell_function
     from goexplore.settings import RunSettings as RunSettings
 
 __version__ = "0.1.0"
@@ -23,6 +24,7 @@ _MODULES = {
     "Options": "options",
     "Representation": "representations",
     "RunSettings": "settings",
+    "cell_function": "representations.functions",
 }
 
 

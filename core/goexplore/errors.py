@@ -23,6 +23,12 @@ class ConflictError(GoExploreError):
     status = 409
 
 
+class AlreadyServedError(ConflictError):
+    def __init__(self, database: str, url: str | None) -> None:
+        super().__init__(f"{database} is already open in {f'the service at {url}' if url else 'a service'}.")
+        self.url = url
+
+
 class TooLargeError(GoExploreError):
     status = 413
 

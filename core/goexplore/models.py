@@ -9,6 +9,7 @@ from goexplore.environment import Environment, Traits
 from goexplore.options import Count, Name, Options
 from goexplore.settings import RunSettings
 
+RunStatus = Literal["exploring", "waiting", "paused", "finished"]
 CellState = Literal["active", "set aside", "stale", "shadowed"]
 """Set aside: it breaks workers. Stale: it waits for a new key. Shadowed: a better cell has the same key."""
 
@@ -47,12 +48,12 @@ class ProgressPoint(Model):
 class Run(ProgressPoint, RunDefinition):
     id: int
     name: str
-    status: Literal["exploring", "waiting", "paused", "finished"]
+    status: RunStatus
     """`waiting` means that it has frames left and no workers."""
     settings: RunSettings
     created_at: datetime
     best_cell: int
-    """The cell with the highest score, or the best finished episode if no score is above zero."""
+    """The cell with the highest score, or the best finished episode if every score is negative."""
     key_version: int
     cell_options: dict[str, JsonValue]
     """The representation's options at `key_version`."""
@@ -150,3 +151,15 @@ class Worker(Model):
 class WorkerExit(Options):
     worker: Name
     error: str | None = Field(None, max_length=2000)
+
+
+class ServiceInfo(Model):
+    version: str
+    starts_workers: bool
+    """Whether the command that started this service will start workers on request."""
+
+
+class Launch(Options):
+    worker: Literal["explore", "robustify"]
+    run: int = Field(0, ge=0, lt=2**31)
+    """The run to explore. A robustify worker takes whichever job is queued."""

@@ -98,9 +98,7 @@ class Segment(Struct):
 
     parent: Annotated[
         Annotated[int, Meta(ge=-(2**31), lt=2**62)] | None,
-        Meta(
-            description="A stored segment's id, -1-i for this report's earlier segment i, or null with a seed."
-        ),
+        Meta(description="A stored segment's id, -1-i for this report's segment i, or null with a seed."),
     ]
     start: Whole
     actions: Annotated[bytes, Meta(description="Positions in the action set (uint8 up to 256), or float32.")]

@@ -2,6 +2,7 @@
 
 import os
 import time
+from functools import cache
 from typing import Any, Self, TypeVar
 
 import httpx
@@ -15,6 +16,7 @@ T = TypeVar("T")
 TOKEN_VARIABLE = "GOEXPLORE_TOKEN"
 _ERRORS = {error.status: error for error in GoExploreError.__subclasses__()}
 _GATEWAY_ERRORS = (502, 504)
+_adapter = cache(TypeAdapter)
 
 
 class Connection:
@@ -46,16 +48,16 @@ class Connection:
 
     def request(self, method: str, path: str, **arguments: Any) -> httpx.Response:
         """Send a request under /api/v1, with httpx's arguments."""
-        deadline = time.monotonic() + self.patience
+        started_at = time.monotonic()
         pause = 0.05
         while True:
             try:
                 return self._request_once(method, path, **arguments)
             except UnavailableError:
-                if time.monotonic() + pause > deadline:
+                if time.monotonic() + pause > started_at + self.patience:
                     raise
                 time.sleep(pause)
-                pause = min(2 * pause, 2.0)
+                pause = min(2 * pause, 1.0)
 
     def _request_once(self, method: str, path: str, **arguments: Any) -> httpx.Response:
         try:
@@ -74,7 +76,8 @@ class Connection:
         raise (kind or GoExploreError)(message)
 
     def _json(self, result: type[T], method: str, path: str, **arguments: Any) -> T:
-        return TypeAdapter(result).validate_json(self.request(method, path, **arguments).content)
+        value: T = _adapter(result).validate_json(self.request(method, path, **arguments).content)  # type: ignore[arg-type]
+        return value
 
     def _binary(self, result: type[T], method: str, path: str, message: object = None, **arguments: Any) -> T:
         content = None if message is None else protocol.encode(message)

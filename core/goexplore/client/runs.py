@@ -5,7 +5,17 @@ from typing import Any
 
 from goexplore.client.connection import Connection
 from goexplore.errors import NotFoundError, unknown_name
-from goexplore.models import Cell, CellPage, ProgressPoint, Run, RunChanges, Trajectory, Verification, Worker
+from goexplore.models import (
+    Cell,
+    CellPage,
+    ProgressPoint,
+    Run,
+    RunChanges,
+    ServiceInfo,
+    Trajectory,
+    Verification,
+    Worker,
+)
 from goexplore.options import clean_name
 from goexplore.settings import RunSettings
 
@@ -14,6 +24,9 @@ _VERIFIED_AT_ONCE = 5000
 
 
 class RunsApi(Connection):
+    def service(self) -> ServiceInfo:
+        return self._json(ServiceInfo, "GET", "/service")
+
     def create_run(self, settings: RunSettings, resume: bool = False) -> Run:
         """Create a run. With `resume`, one of the same name is carried on instead, if its settings agree."""
         body = settings.model_dump(mode="json", exclude_unset=True)

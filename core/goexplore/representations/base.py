@@ -67,6 +67,8 @@ REPRESENTATIONS = Registry[Representation](
         "downscaled": "goexplore.representations.downscaled:Downscaled",
         "fixed": "goexplore.representations.downscaled:Fixed",
         "grid": "goexplore.representations.grid:Grid",
+        "minigrid": "goexplore.representations.worlds:MiniGridCells",
+        "mujoco": "goexplore.representations.worlds:MujocoCells",
     },
 )
 

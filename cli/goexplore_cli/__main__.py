@@ -1,0 +1,3 @@
+from goexplore_cli.main import main
+
+main()

@@ -1,0 +1,99 @@
+"""`goexplore run`: the service, the UI and workers in one."""
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from goexplore.errors import InvalidInputError, UnavailableError
+from goexplore_cli.app import Db, Host, Json, Plugins, Port, Url, app
+
+if TYPE_CHECKING:
+    from goexplore.models import Run
+
+REMOTE_PATIENCE_SECONDS = 120
+
+
+@app.command()
+def run(
+    env: Annotated[str | None, typer.Argument(metavar="ENV", help="An Atari game or a Gymnasium id.")] = None,
+    name: Annotated[str | None, typer.Option(help="The run to create or resume.")] = None,
+    cells: Annotated[str | None, typer.Option(help="downscaled, fixed, domain, grid or a plug-in.")] = None,
+    heuristic: Annotated[str | None, typer.Option(help="How cells are chosen.")] = None,
+    preset: Annotated[str | None, typer.Option(help="`paper` for the published algorithm.")] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=0, max=4096, help="[default: one per usable core]")
+    ] = None,
+    frames: Annotated[
+        str | None, typer.Option(help="The budget in all, such as 2M.  [default: none]")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(help="[default: 0]")] = None,
+    config: Annotated[Path | None, typer.Option(metavar="FILE", help="Settings as TOML.")] = None,
+    assignments: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="Any setting, as in rollout.steps=50."),
+    ] = None,
+    host: Host = "127.0.0.1",
+    port: Port = None,
+    plugins: Plugins = None,
+    url: Url = None,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Explore an environment, with the service, the UI and workers.
+
+    It ends at the budget or on Ctrl-C. The same command resumes the run.
+    """
+    from goexplore.processes import usable_cores
+    from goexplore.settings import RunSettings
+    from goexplore_cli.connecting import connect
+    from goexplore_cli.launcher import LocalLauncher
+    from goexplore_cli.output import print_run, say
+    from goexplore_cli.settings_files import gather_settings
+    from goexplore_cli.stopping import stop_on_signals
+
+    given = {"env": env, "name": name, "cells": cells, "heuristic": heuristic, "preset": preset}
+    values = gather_settings(config, assignments, **given, frames=frames, seed=seed)
+    if "env" not in values:
+        raise InvalidInputError("Name an environment, as in: goexplore run montezuma_revenge")
+    settings = RunSettings.parse(values)
+    workers = usable_cores() if workers is None else workers
+    stop = stop_on_signals()
+
+    while True:
+        with connect(url, db, plugins, host, port, warm_up=True) as session:
+            from goexplore_cli.supervising import supervise
+
+            current = session.client.create_run(settings, resume=True)
+            say(f"{'Resuming' if current.frames else 'Exploring'} {current.name}")
+            say(f"Watch it at {session.server.link if session.server else session.client.url}")
+            session.client.patience = REMOTE_PATIENCE_SECONDS if url or session.server else 0
+            try:
+                with LocalLauncher(session.client.url, session.token, plugins) as launcher:
+                    current = supervise(session, launcher, current, workers, stop)
+                break
+            except UnavailableError:
+                if url or session.server or stop.is_set():
+                    raise
+                say("The service that had this database open has stopped; taking over.")
+
+    print_run(current, as_json)
+    if not as_json:
+        say(_next_steps(current, url, db))
+
+
+def _next_steps(run: "Run", url: str | None, db: str | None) -> str:
+    # A database URL may hold a password.
+    place = f" --url {url}" if url else f" --db {'URL' if '://' in db else shlex.quote(db)}" if db else ""
+    name = shlex.quote(run.name)
+    steps = {
+        "Check its cells": f"verify {name}",
+        "Save the best route": f"export {name} -o best.json",
+        "Train a policy": f"robustify {name}",
+    }
+    if not url:
+        steps = {"Browse it": "serve"} | steps
+    return "\n" + "\n".join(
+        f"{purpose + ':':<21}goexplore {command}{place}" for purpose, command in steps.items()
+    )

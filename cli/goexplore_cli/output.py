@@ -1,0 +1,57 @@
+"""Results go to stdout and everything else to stderr. Users' text is never read as markup."""
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from goexplore.models import Run
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value))
+
+
+def print_table(header: Sequence[str] | None, rows: Iterable[Sequence[object]]) -> None:
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(*header or (), box=None, show_header=header is not None, pad_edge=False)
+    for row in rows:
+        table.add_row(*map(readable, row))
+    Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 500).print(
+        table
+    )
+
+
+def readable(value: object) -> str:
+    if isinstance(value, int | float):
+        return f"{value:,.0f}" if value == int(value) else f"{value:,.2f}"
+    return "-" if value is None else str(value)
+
+
+def run_json(run: "Run") -> dict[str, Any]:
+    return {"run": run.name} | run.model_dump(mode="json")
+
+
+def print_run(run: "Run", as_json: bool) -> None:
+    if as_json:
+        print_json(run_json(run))
+        return
+    settings = run.settings
+    facts = {
+        "Run": f"{run.name} ({run.status})",
+        "Settings": f"{settings.env}, {settings.cells} cells, {settings.heuristic} heuristic, seed {settings.seed}",
+        "Frames": f"{run.frames:,} in {run.seconds:,.0f} s",
+        "Cells": run.cells,
+        "Exploration score": run.best_score,
+        "Best finished episode": run.best_episode_score,
+        "Rooms": run.rooms,
+        "Level": run.level,
+    }
+    print_table(None, [(name, value) for name, value in facts.items() if value is not None])

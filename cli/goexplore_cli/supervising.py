@@ -1,0 +1,59 @@
+"""Gives runs their workers and follows them until they finish."""
+
+import os
+import socket
+import threading
+
+from goexplore.errors import NotFoundError
+from goexplore.models import Run
+from goexplore_cli.connecting import Session
+from goexplore_cli.launcher import Crew, LocalLauncher
+from goexplore_cli.output import readable
+from goexplore_cli.progress import progress_bar
+
+POLL_SECONDS = 0.5
+
+
+def worker_name(role: str) -> str:
+    return f"{socket.gethostname()}-{os.getpid()}-{role}"
+
+
+def crew_for(run: Run, workers: int) -> Crew:
+    """The workers that a run needs now."""
+    if run.status == "finished":
+        return {}
+    return {worker_name(f"run{run.id}-{slot}"): ["explore", f"--run-id={run.id}"] for slot in range(workers)}
+
+
+def summary(run: Run) -> str:
+    figures = {"frames": run.frames, "cells": run.cells, "rooms": run.rooms}
+    parts = [f"{readable(value)} {name}" for name, value in figures.items() if value is not None]
+    pace = f"{run.frames_per_second:,.0f} frames/s" if run.status == "exploring" else run.status
+    return ", ".join([f"score {readable(run.best_score)}", *parts, pace])
+
+
+def supervise(
+    session: Session, launcher: LocalLauncher, run: Run, workers: int, stop: threading.Event
+) -> Run:
+    """Explore `run`, and whatever the UI starts meanwhile, until all of it is finished or `stop` is set."""
+    client = session.client
+    launches = session.server.context.launches if session.server else None
+    adopted: set[int] = set()
+    with progress_bar() as show:
+        while not stop.is_set():
+            crew = dict(crew_for(run, workers))
+            if launches:
+                adopted |= {launch.run for launch in launches.take() if launch.worker == "explore"}
+            for run_id in list(adopted):
+                try:
+                    crew |= crew_for(client.run(run_id), workers)
+                except NotFoundError:
+                    adopted.remove(run_id)
+            if not crew and run.status == "finished":
+                break
+            launcher.keep(crew)
+            show(run.frames, run.settings.frames, summary(run))
+            stop.wait(POLL_SECONDS)
+            run = client.run(run.id)
+    launcher.keep({})
+    return client.run(run.id)

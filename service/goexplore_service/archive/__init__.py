@@ -1,0 +1,1 @@
+"""One run in memory: its cells, leases and merging."""

@@ -1,0 +1,76 @@
+"""Request bodies: their size limits, and MessagePack in and out."""
+
+from typing import Any
+
+import msgspec
+from fastapi import HTTPException, Request, Response
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from goexplore import protocol
+
+MAX_BODY_BYTES = 2**20
+_LIMIT = "goexplore.body_limit"
+_REFERENCE = "#/components/schemas/wire.{name}"
+
+WIRE_SCHEMAS: dict[str, Any] = {}
+"""The OpenAPI components of every message named in `wire_schema`."""
+
+
+class BodyLimitMiddleware:
+    """Refuses a body as soon as it is known to be too large."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        received = 0
+
+        def check(size: int) -> None:
+            if size > (limit := scope.get(_LIMIT, MAX_BODY_BYTES)):
+                raise HTTPException(413, f"This request's body may be at most {limit // 2**20} MiB.")
+
+        async def receive_within_limit() -> Message:
+            nonlocal received
+            check(int(Headers(scope=scope).get("content-length", 0)))
+            message = await receive()
+            received += len(message.get("body", b""))
+            check(received)
+            return message
+
+        await self._app(scope, receive_within_limit if scope["type"] == "http" else receive, send)
+
+
+async def read_body(request: Request, limit: int = MAX_BODY_BYTES) -> bytes:
+    """The raw body, for a route that needs its own limit."""
+    request.scope[_LIMIT] = limit
+    return await request.body()
+
+
+def wire_response(message: object) -> Response:
+    return Response(protocol.encode(message), media_type=protocol.MEDIA_TYPE)
+
+
+def wire_schema(response: Any, request: Any = None) -> dict[str, Any]:
+    """Route arguments that describe its MessagePack bodies in OpenAPI."""
+
+    def content(message: Any) -> dict[str, Any]:
+        (schema,), components = msgspec.json.schema_components([message], ref_template=_REFERENCE)
+        WIRE_SCHEMAS.update({f"wire.{name}": _as_binary(component) for name, component in components.items()})
+        return {"content": {protocol.MEDIA_TYPE: {"schema": schema}}}
+
+    return {
+        "response_class": Response,
+        "responses": {200: content(response)},
+        "openapi_extra": request and {"requestBody": {"required": True, **content(request)}},
+    }
+
+
+def _as_binary(schema: Any) -> Any:
+    """msgspec describes bytes as JSON would carry them; MessagePack carries them raw."""
+    if isinstance(schema, list):
+        return [_as_binary(item) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    described = {name: _as_binary(value) for name, value in schema.items() if name != "contentEncoding"}
+    return described | {"format": "binary"} if "contentEncoding" in schema else described

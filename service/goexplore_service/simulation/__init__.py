@@ -1,0 +1,1 @@
+"""Work that needs a simulator, which never runs in the API process."""

@@ -1,0 +1,1 @@
+"""SQLAlchemy storage, the same on SQLite and PostgreSQL."""

@@ -1,0 +1,134 @@
+"""Queries on one run's cells, segments and history."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Executable, Row, bindparam, func, select
+
+from goexplore.models import ProgressPoint
+from goexplore.protocol import Root
+from goexplore_service.storage.records import Blobs, CellRow, Changes, SegmentRow
+from goexplore_service.storage.tables import (
+    cell_blobs,
+    cells,
+    counter_log,
+    progress,
+    reports,
+    roots,
+    runs,
+    segments,
+)
+
+MAX_PROGRESS_POINTS = 2000
+_ROWS_AT_ONCE = 10_000
+
+# Built once: building a statement costs more than running it.
+_RUN = bindparam("run")
+_IDS = bindparam("ids", expanding=True)
+_CELL_COLUMNS = [cells.c[name] for name in CellRow._fields]
+_SEGMENT_COLUMNS = [segments.c[name] for name in SegmentRow._fields]
+_SELECT_CELLS = (
+    select(*_CELL_COLUMNS, cell_blobs.c.snapshot, cell_blobs.c.frame)
+    .join(cell_blobs, (cell_blobs.c.run_id == cells.c.run_id) & (cell_blobs.c.id == cells.c.id))
+    .where(cells.c.run_id == _RUN, cells.c.id.in_(_IDS))
+)
+_SELECT_SEGMENTS = select(*_SEGMENT_COLUMNS).where(segments.c.run_id == _RUN, segments.c.id.in_(_IDS))
+_ancestors = _SELECT_SEGMENTS.cte("ancestors", recursive=True)
+_SELECT_ANCESTRY = select(
+    _ancestors.union(
+        select(*_SEGMENT_COLUMNS).where(segments.c.run_id == _RUN, segments.c.id == _ancestors.c.parent)
+    )
+)
+_SELECT_REPORT = select(reports.c.lease).where(
+    reports.c.run_id == _RUN, reports.c.lease == bindparam("lease")
+)
+_UPDATE_RUN = runs.update().where(runs.c.id == _RUN)
+_INSERT = {table: table.insert() for table in (cells, cell_blobs, segments, counter_log, progress, reports)}
+_UPDATE = {
+    table: table.update().where(table.c.run_id == _RUN, table.c.id == bindparam("cell"))
+    for table in (cells, cell_blobs)
+}
+
+
+class ArchiveStore:
+    """One run's rows, through one connection."""
+
+    def __init__(self, connection: Connection, run_id: int) -> None:
+        self._connection = connection
+        self._run_id = run_id
+
+    def root(self) -> Root:
+        query = select(roots.c.snapshot, roots.c.frame).filter_by(run_id=self._run_id)
+        return Root(*self._connection.execute(query).one())
+
+    def all_cells(self) -> Iterator[Sequence[Row[Any]]]:
+        """Batches of rows shaped like `CellRow`, in order of id."""
+        query = select(*_CELL_COLUMNS).filter_by(run_id=self._run_id).order_by(cells.c.id)
+        return self._connection.execute(query.execution_options(yield_per=_ROWS_AT_ONCE)).partitions()
+
+    def counter_log(self) -> Iterator[bytes]:
+        query = select(counter_log.c.counters).filter_by(run_id=self._run_id).order_by(counter_log.c.revision)
+        return iter(self._connection.scalars(query))
+
+    def cells(self, ids: Collection[int]) -> dict[int, tuple[CellRow, Blobs]]:
+        rows = self._by_ids(_SELECT_CELLS, ids)
+        return {row[0]: (CellRow(*row[:-2]), Blobs(*row[-2:])) for row in rows}
+
+    def segments(self, ids: Collection[int]) -> dict[int, SegmentRow]:
+        return {row[0]: SegmentRow(*row) for row in self._by_ids(_SELECT_SEGMENTS, ids)}
+
+    def ancestry(self, ids: Collection[int]) -> dict[int, SegmentRow]:
+        """These segments and all that lead to them."""
+        return {row[0]: SegmentRow(*row) for row in self._by_ids(_SELECT_ANCESTRY, ids)}
+
+    def _by_ids(self, query: Executable, ids: Collection[int]) -> Iterator[Row[Any]]:
+        ordered = sorted(ids)
+        for first in range(0, len(ordered), _ROWS_AT_ONCE):
+            parameters = {"run": self._run_id, "ids": ordered[first : first + _ROWS_AT_ONCE]}
+            yield from self._connection.execute(query, parameters).all()
+
+    def progress(self) -> list[ProgressPoint]:
+        """The history, thinned to about `MAX_PROGRESS_POINTS`."""
+        in_run = progress.c.run_id == self._run_id
+        stride = (
+            self._connection.execute(select(func.count()).where(in_run)).scalar_one() // MAX_PROGRESS_POINTS
+        )
+        position = func.row_number().over(order_by=progress.c.revision).label("position")
+        points = select(progress, position).where(in_run).subquery()
+        query = select(points).where((points.c.position - 1) % (stride + 1) == 0).order_by(points.c.revision)
+        return [ProgressPoint.model_validate(dict(row)) for row in self._connection.execute(query).mappings()]
+
+    def has_report(self, lease: str) -> bool:
+        return self._connection.scalar(_SELECT_REPORT, {"run": self._run_id, "lease": lease}) is not None
+
+    def save(self, changes: Changes, lease: str | None = None) -> None:
+        run = {"run_id": self._run_id}
+        state = changes.state
+        if lease is not None:
+            self._execute(_INSERT[reports], [run | {"lease": lease}])
+        self._execute(_UPDATE_RUN, [{"run": self._run_id, "state": state.model_dump(mode="json")}])
+        self._execute(_INSERT[segments], [run | segment._asdict() for segment in changes.segments])
+        for table, rows in ((cells, changes.cells), (cell_blobs, changes.blobs)):
+            added, changed = [], []
+            for cell, row in rows.items():
+                values = row._asdict()
+                if cell >= changes.first_new_cell:
+                    added.append(values | run | {"id": cell})
+                else:
+                    values.pop("id", None)
+                    changed.append(values | {"run": self._run_id, "cell": cell})
+            self._execute(_INSERT[table], added)
+            self._execute(_UPDATE[table], changed)
+
+        at_revision = run | {"revision": state.revision}
+        if changes.counters:
+            self._execute(_INSERT[counter_log], [at_revision | {"counters": changes.counters}])
+        if changes.counters_obsolete_before is not None:
+            is_obsolete = counter_log.c.revision < changes.counters_obsolete_before
+            self._connection.execute(counter_log.delete().filter_by(**run).where(is_obsolete))
+        if changes.is_progress_point:
+            self._execute(_INSERT[progress], [at_revision | state.progress.model_dump()])
+
+    def _execute(self, statement: Executable, rows: list[dict[str, Any]]) -> None:
+        if rows:
+            self._connection.execute(statement, rows)
