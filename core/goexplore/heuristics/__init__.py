@@ -1,6 +1,17 @@
 """Heuristics decide which cells to return to. Nothing in this package imports torch."""
 
-from goexplore.heuristics.base import HEURISTICS, Choice, Heuristic, Weights, make_heuristic
+from goexplore.heuristics.base import HEURISTICS, BonusRecipe, Choice, Heuristic, Weights, make_heuristic
+from goexplore.heuristics.learned import LearnedHeuristic, LearnedOptions
 from goexplore.heuristics.local import LocalHeuristic
 
-__all__ = ["HEURISTICS", "Choice", "Heuristic", "LocalHeuristic", "Weights", "make_heuristic"]
+__all__ = [
+    "HEURISTICS",
+    "BonusRecipe",
+    "Choice",
+    "Heuristic",
+    "LearnedHeuristic",
+    "LearnedOptions",
+    "LocalHeuristic",
+    "Weights",
+    "make_heuristic",
+]

@@ -1,13 +1,16 @@
 """The interface of a heuristic."""
 
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from pkgutil import resolve_name
 from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from goexplore.cells import Cells, Ids
+from goexplore.environment import Traits
 from goexplore.heuristics.sampling import WeightTable
 from goexplore.options import Options
 from goexplore.protocol import Outcome
@@ -22,6 +25,15 @@ class Choice(NamedTuple):
     """A tag for each chosen cell, which comes back in its rollout's outcome."""
 
 
+class BonusRecipe(NamedTuple):
+    """What the scorer worker needs in order to build a learned bonus."""
+
+    name: str
+    target: str | type
+    """The class, or "module:Class" so that naming it imports nothing."""
+    options: Options
+
+
 class Heuristic(ABC):
     """Chooses cells. A subclass that sets `name` can be chosen with `--heuristic`.
 
@@ -29,6 +41,7 @@ class Heuristic(ABC):
     """
 
     name: ClassVar[str]
+    family: ClassVar[str] = "Baselines"
     paper: ClassVar[str] = ""
     Options: ClassVar[type[Options]] = Options
     resets_counters: ClassVar[Literal["when improved", "when score rises", "never"]] = "when improved"
@@ -48,6 +61,13 @@ class Heuristic(ABC):
         """Named terms that explain the weights."""
         return {}
 
+    def probabilities(self, cells: Cells) -> Weights:
+        """Each cell's chance of being the next one drawn."""
+        weights: Weights = np.asarray(self.weights(cells), float) * cells.selectable
+        if not weights.any():
+            weights = cells.selectable.astype(float)
+        return weights / (weights.sum() or 1)
+
     def choose(self, cells: Cells, count: int, rng: np.random.Generator) -> Choice:
         """Draw `count` selectable cells, repeats allowed."""
         table = WeightTable()
@@ -60,16 +80,72 @@ class Heuristic(ABC):
     def observe(self, cells: Cells, starts: Ids, outcomes: Sequence[Outcome]) -> None:  # noqa: B027
         """Called after `update` with each report's rollouts and the cells that they started from."""
 
+    def check(self, traits: Traits) -> None:  # noqa: B027
+        """Raise an `InvalidInputError` if this heuristic cannot work in such an environment."""
+
+    @property
+    def bonuses(self) -> list[BonusRecipe]:
+        """The bonuses that the scorer worker should learn."""
+        return []
+
     @property
     def wants_experience(self) -> bool:
         """Whether workers should send what they saw, for a learned bonus."""
-        return False
+        return bool(self.bonuses)
+
+    @classmethod
+    def summary(cls) -> str:
+        return inspect.cleandoc(cls.__doc__ or "").partition("\n")[0]
 
 
-HEURISTICS = Registry[Heuristic](
+class _Heuristics(Registry[Heuristic]):
+    """Also reads mixes of registered names, such as "go-explore:3+rnd"."""
+
+    def canonical(self, name: str) -> str:
+        return self[name].name if _is_mix(name) else super().canonical(name)
+
+    def __getitem__(self, name: str) -> type[Heuristic]:
+        if _is_mix(name):
+            mix: type[Heuristic] = resolve_name("goexplore.heuristics.mix:define_mix")(name)
+            return mix
+        return super().__getitem__(name)
+
+
+def _is_mix(name: str) -> bool:
+    return "+" in name or ":" in name
+
+
+HEURISTICS = _Heuristics(
     "heuristic",
     "goexplore.heuristics",
-    {"go-explore": "goexplore.heuristics.paper:GoExplore"},
+    {
+        "go-explore": "goexplore.heuristics.paper:GoExplore",
+        "uniform": "goexplore.heuristics.uniform:Uniform",
+        "epsilon-greedy": "goexplore.heuristics.bandits:EpsilonGreedy",
+        "ucb": "goexplore.heuristics.bandits:Ucb",
+        "bayes-ucb": "goexplore.heuristics.bandits:BayesUcb",
+        "thompson": "goexplore.heuristics.bandits:Thompson",
+        "count-ucb": "goexplore.heuristics.counts:CountUcb",
+        "mbie-eb": "goexplore.heuristics.counts:MbieEb",
+        "beb": "goexplore.heuristics.counts:Beb",
+        "cts": "goexplore.heuristics.novelty:Cts",
+        "pixelcnn": "goexplore.heuristics.novelty:PixelCnn",
+        "gmm": "goexplore.heuristics.novelty:Gmm",
+        "simhash": "goexplore.heuristics.novelty:SimHash",
+        "ae-hash": "goexplore.heuristics.novelty:AeHash",
+        "forward-dynamics": "goexplore.heuristics.prediction:ForwardDynamics",
+        "deep-predictive": "goexplore.heuristics.prediction:DeepPredictive",
+        "iac": "goexplore.heuristics.prediction:Iac",
+        "icm": "goexplore.heuristics.prediction:Icm",
+        "vime": "goexplore.heuristics.prediction:Vime",
+        "disagreement": "goexplore.heuristics.prediction:Disagreement",
+        "physical-properties": "goexplore.heuristics.prediction:PhysicalProperties",
+        "dora": "goexplore.heuristics.novelty:Dora",
+        "rnd": "goexplore.heuristics.novelty:Rnd",
+        "ngu": "goexplore.heuristics.episodic:Ngu",
+        "agent57": "goexplore.heuristics.episodic:Agent57",
+        "episodic-curiosity": "goexplore.heuristics.episodic:EpisodicCuriosity",
+    },
 )
 
 

@@ -24,7 +24,8 @@ class WeightTable:
 
     def set_all(self, weights: NDArray[Any]) -> None:
         _check(weights)
-        self._blocks = np.pad(np.asarray(weights, float), (0, -len(weights) % BLOCK)).reshape(-1, BLOCK)
+        self._blocks = np.zeros((-(-len(weights) // BLOCK), BLOCK))
+        self._blocks.ravel()[: len(weights)] = weights
         self._sums = self._blocks.sum(axis=1)
 
     def set(self, ids: Ids, weights: NDArray[Any]) -> None:
@@ -39,9 +40,13 @@ class WeightTable:
 
     def sample(self, count: int, rng: np.random.Generator, cells: Cells) -> Ids:
         """Ids in proportion to their weights, or any selectable `cells` if all weights are zero."""
-        ends = self._sums.cumsum()
-        if not len(ends) or ends[-1] == 0:
+        if self.total == 0:
             return rng.choice(np.flatnonzero(cells.selectable), count)
+        return self.draw(count, rng)
+
+    def draw(self, count: int, rng: np.random.Generator) -> Ids:
+        """Ids in proportion to their weights, of which one at least must be above zero."""
+        ends = self._sums.cumsum()
         # Points lie in (0, total], so they never land on a weight of zero.
         blocks = ends.searchsorted((1 - rng.random(count)) * ends[-1])
         within = self._blocks[blocks].cumsum(axis=1)
@@ -53,3 +58,8 @@ class WeightTable:
 def _check(weights: NDArray[Any]) -> None:
     if not (weights.min(initial=0) >= 0 and weights.max(initial=0) < np.inf):
         raise InvalidInputError("The heuristic gave a weight that is negative, infinite or NaN.")
+
+
+def grown(values: NDArray[Any], count: int) -> NDArray[Any]:
+    """`values`, padded with zeros and room to spare if it is shorter than `count`."""
+    return values if len(values) >= count else np.pad(values, (0, int(count * 1.25) - len(values)))
