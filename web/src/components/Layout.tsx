@@ -1,0 +1,66 @@
+import type { ComponentChildren } from "preact";
+
+interface CardProps {
+  title: string;
+  /** Stands beside the title. */
+  aside?: ComponentChildren;
+  children: ComponentChildren;
+}
+
+export function Card({ title, aside, children }: CardProps) {
+  return (
+    <section class="card" aria-label={title}>
+      <header>
+        <h2>{title}</h2>
+        {aside}
+      </header>
+      {children}
+    </section>
+  );
+}
+
+export function Stat({ label, value, note }: { label: string; value: string; note?: string }) {
+  return (
+    <div class="stat">
+      <dt>{label}</dt>
+      <dd>
+        <strong>{value}</strong>
+        <small>{note}</small>
+      </dd>
+    </div>
+  );
+}
+
+export type Fact = [name: string, value: ComponentChildren, explanation?: string];
+
+export function Facts({ facts }: { facts: Fact[] }) {
+  return (
+    <dl class="facts">
+      {facts.map(([name, value, explanation]) => (
+        <div key={name}>
+          <dt>
+            {name} {explanation && <small>{explanation}</small>}
+          </dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+const TONES: Record<string, string> = {
+  exploring: "good",
+  working: "good",
+  running: "good",
+  converged: "info",
+  finished: "info",
+  waiting: "warning",
+  queued: "warning",
+  stalled: "warning",
+  lost: "warning",
+  failed: "danger",
+};
+
+export function Status({ status }: { status: string }) {
+  return <span class={`status ${TONES[status] ?? ""}`}>{status}</span>;
+}

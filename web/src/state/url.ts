@@ -1,0 +1,52 @@
+/** View state lives in the address, so that any view can be reloaded or shared. */
+
+import { useEffect } from "preact/hooks";
+import { useSearchParams } from "wouter-preact";
+import { navigate } from "wouter-preact/use-browser-location";
+
+type Value = string | number | null;
+
+/** Change some parameters without adding to the history. Null or an empty string removes one. */
+export function setParams(changes: Record<string, Value>): void {
+  const params = new URLSearchParams(location.search);
+  for (const [name, value] of Object.entries(changes)) {
+    if (value === null || value === "") params.delete(name);
+    else params.set(name, String(value));
+  }
+  navigate(params.size ? `${location.pathname}?${params}` : location.pathname, { replace: true });
+}
+
+export function useParam(name: string, fallback = ""): [string, (value: string) => void] {
+  const [params] = useSearchParams();
+  return [params.get(name) ?? fallback, (value) => setParams({ [name]: value === fallback ? null : value })];
+}
+
+/** A parameter that is one of `choices`. The first is the default. */
+export function useChoice<T extends string>(name: string, choices: readonly T[]): [T, (value: T) => void] {
+  const [text, set] = useParam(name, choices[0]);
+  return [choices.find((choice) => choice === text) ?? (choices[0] as T), set];
+}
+
+export function useNumber(name: string): [number | null, (value: number | null) => void] {
+  const [text] = useParam(name);
+  const value = text === "" ? Number.NaN : Number(text);
+  return [Number.isFinite(value) ? value : null, (next) => setParams({ [name]: next })];
+}
+
+/** A whole number from 0 to `most`. */
+export function useIndex(name: string, most: number, fallback = 0): [number, (value: number) => void] {
+  const [value, set] = useNumber(name);
+  const index = Math.max(0, Math.min(Math.round(value ?? fallback), most));
+  return [index, (next) => set(next === fallback ? null : next)];
+}
+
+export function useFlag(name: string): [boolean, (value: boolean) => void] {
+  const [text, set] = useParam(name);
+  return [text === "1", (value) => set(value ? "1" : "")];
+}
+
+export function useTitle(title: string): void {
+  useEffect(() => {
+    document.title = `${title} · goexplore`;
+  }, [title]);
+}

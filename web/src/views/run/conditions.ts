@@ -1,0 +1,27 @@
+import type { Run } from "../../api/client";
+
+const COLUMNS = ["score", "length", "found_at", "seen", "chosen", "visits", "wins", "deaths", "steps", "id"];
+
+export function featuresOf(run: Run): string[] {
+  return [...run.feature_names, ...run.label_names];
+}
+
+/** What cells can be sorted and filtered by. */
+export function columnsOf(run: Run): string[] {
+  return [...new Set([...COLUMNS, ...featuresOf(run)])];
+}
+
+/** "Room = 5, score >= 1,000 and seen<3" becomes ["room=5", "score>=1000", "seen<3"]. */
+export function parseConditions(text: string, columns: string[]): string[] {
+  const tidy = text
+    .replace(/(?<=\d)[,_](?=\d{3}\b)/g, "")
+    .replaceAll("≥", ">=")
+    .replaceAll("≤", "<=")
+    .replace(/found at/gi, "found_at")
+    .replace(/\s*([<>=!]+)\s*/g, "$1");
+  const spelt = (name: string) => columns.find((known) => known.toLowerCase() === name.toLowerCase()) ?? name;
+  return tidy
+    .split(/[\s,;&]+/)
+    .filter((part) => part !== "" && part.toLowerCase() !== "and")
+    .map((part) => part.replace(/^[^<>=!]+/, spelt));
+}
