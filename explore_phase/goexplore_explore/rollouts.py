@@ -86,6 +86,8 @@ class Rollouts:
 
     def _keep(self, key: int, score: float, length: int, path: Path) -> None:
         simulator = self._simulator
+        if self._recorder:
+            self._recorder.mark_find()
         frame = simulator.frame() if simulator.traits.has_pictures else None
         self._known.put(key, rank(score, length))
         self.findings.found[key] = Found(

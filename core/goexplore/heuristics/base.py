@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from goexplore.cells import Cells, Ids
 from goexplore.environment import Traits
-from goexplore.heuristics.sampling import WeightTable
+from goexplore.heuristics.sampling import WeightTable, normalised
 from goexplore.options import Options
 from goexplore.protocol import Outcome
 from goexplore.registry import Registry
@@ -32,6 +32,8 @@ class BonusRecipe(NamedTuple):
     target: str | type
     """The class, or "module:Class" so that naming it imports nothing."""
     options: Options
+    columns: tuple[str, ...]
+    """What it may post, as read by `Cells.bonus`."""
 
 
 class Heuristic(ABC):
@@ -63,10 +65,7 @@ class Heuristic(ABC):
 
     def probabilities(self, cells: Cells) -> Weights:
         """Each cell's chance of being the next one drawn."""
-        weights: Weights = np.asarray(self.weights(cells), float) * cells.selectable
-        if not weights.any():
-            weights = cells.selectable.astype(float)
-        return weights / (weights.sum() or 1)
+        return normalised(self.weights(cells), cells)
 
     def choose(self, cells: Cells, count: int, rng: np.random.Generator) -> Choice:
         """Draw `count` selectable cells, repeats allowed."""

@@ -56,7 +56,7 @@ class MbieEb(_Count):
     paper = "Strehl and Littman 2008, An analysis of model-based Interval Estimation"
 
     def bonus(self, cells: Cells) -> Weights:
-        return 1 / np.sqrt(self.counts(cells) + COUNT_OFFSET)
+        return (self.counts(cells) + COUNT_OFFSET) ** -0.5
 
 
 class Beb(_Count):

@@ -91,6 +91,7 @@ class Agent57(LearnedHeuristic):
     paper = "Badia et al. 2020, Agent57: Outperforming the Atari Human Benchmark"
     Options = Agent57Options
     learner = "goexplore_explore.bonuses.agent57:Agent57"
+    suffixes = ("", ".extrinsic")
 
     def __init__(self, options: Any) -> None:
         super().__init__(options)

@@ -38,6 +38,8 @@ class LearnedHeuristic(BonusHeuristic):
     Options: ClassVar[type[Options]] = LearnedOptions
     learner: ClassVar[str | type]
     """A `goexplore_explore.bonuses.Bonus`, or its "module:Class"."""
+    suffixes: ClassVar[tuple[str, ...]] = ("",)
+    """Those of the bonus's `columns`."""
     needs_pictures: ClassVar[bool] = False
     needs_discrete_actions: ClassVar[bool] = False
 
@@ -48,7 +50,8 @@ class LearnedHeuristic(BonusHeuristic):
 
     @property
     def bonuses(self) -> list[BonusRecipe]:
-        return [BonusRecipe(self.name, self.learner, self.options)]
+        columns = tuple(self.name + suffix for suffix in self.suffixes)
+        return [BonusRecipe(self.name, self.learner, self.options, columns)]
 
     def check(self, traits: Traits) -> None:
         if self.needs_pictures and not traits.has_pictures:

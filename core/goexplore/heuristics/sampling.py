@@ -60,6 +60,15 @@ def _check(weights: NDArray[Any]) -> None:
         raise InvalidInputError("The heuristic gave a weight that is negative, infinite or NaN.")
 
 
+def normalised(weights: NDArray[Any], cells: Cells) -> NDArray[np.float64]:
+    """The chances with which a `WeightTable` draws the selectable cells."""
+    _check(weights)
+    chances: NDArray[np.float64] = np.asarray(weights, float) * cells.selectable
+    if not chances.any():
+        chances = cells.selectable.astype(float)
+    return chances / (float(chances.sum()) or 1)
+
+
 def grown(values: NDArray[Any], count: int) -> NDArray[Any]:
     """`values`, padded with zeros and room to spare if it is shorter than `count`."""
     return values if len(values) >= count else np.pad(values, (0, int(count * 1.25) - len(values)))
