@@ -46,7 +46,7 @@ def print_run(run: "Run", as_json: bool) -> None:
     settings = run.settings
     facts = {
         "Run": f"{run.name} ({run.status})",
-        "Settings": f"{settings.env}, {settings.cells} cells, {settings.heuristic} heuristic, seed {settings.seed}",
+        "Settings": f"{settings.env}, {settings.cells} cells, {settings.heuristic}, seed {settings.seed}",
         "Frames": f"{run.frames:,} in {run.seconds:,.0f} s",
         "Cells": run.cells,
         "Exploration score": run.best_score,

@@ -50,7 +50,7 @@ class CellTable:
         return Cells(self._columns, self.count)
 
     def frozen(self) -> "CellTable":
-        """A table that stops growing here, so that a long query needs no lock. Its values may still change."""
+        """A table that stops growing here, so that a long query needs no lock. Values may still change."""
         return copy(self)
 
     def row(self, cell: int) -> CellRow:
