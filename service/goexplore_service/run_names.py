@@ -25,8 +25,9 @@ def default_name(asked: RunSettings, new: NewRun) -> str:
     if settings.seed:
         parts.append(f"seed{settings.seed}")
     named = {"env", "name", "cells", "preset", "heuristic", "seed", "frames"}
-    rest = asked.with_preset().model_dump(mode="json", exclude=named)
-    if rest != usual.model_dump(mode="json", exclude=named):
+    given = asked.model_dump(mode="json", exclude=named, exclude_unset=True)
+    rest = {name: value for name, value in given.items() if getattr(asked, name) != getattr(usual, name)}
+    if rest:
         parts.append(f"{digest(json.dumps(rest, sort_keys=True).encode()):016x}"[-6:])
     return "-".join(parts)[-200:]
 

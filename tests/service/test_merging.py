@@ -57,7 +57,8 @@ def test_the_order_of_reports_and_their_repeats_do_not_matter(client, run):
 
 def test_improving_a_cell_leaves_its_descendants_alone(client, run):
     client.report(run.id, report_of(run, [(10, 0, [1, 2, 3])]))
-    parent = next(start for start in take_lease(client, run).starts if start.key == 10)
+    client.explore_from(run.id, 1)
+    parent = take_lease(client, run).starts[0]
     segments = [Segment(parent.segment, 2, bytes([7, 8])), Segment(-1, 3, bytes([9]))]
     client.report(run.id, report_of(run, segments=segments, finds=[Find(11, 0, 4, 1, features_of(run))]))
     client.report(run.id, report_of(run, [(10, 0, [4])]))
@@ -137,7 +138,7 @@ def test_a_bad_report_changes_nothing(client, run):
     for cause, bad in {
         "unknown parent 77": with_segment(Segment(77, 0, b"\1")),
         "unknown parent -2": with_segment(Segment(-2, 0, b"\1")),
-        "starts outside its parent": with_segment(Segment(-1, 2, b"\1")),
+        "starts outside its parent": replace(good, segments=[*good.segments, Segment(-1, 2, b"\1")]),
         "either a parent or a seed": with_segment(Segment(None, 0, b"\1")),
         "18 actions": with_segment(Segment(0, 0, b"\x12")),
         "length lies outside": with_find(length=2),

@@ -36,7 +36,12 @@ def test_the_same_settings_resume_a_run_and_other_settings_do_not(client):
     assert create(name=first.name).settings == again.settings
     assert create(cells="domain", preset="paper", seed=3, rollout={"steps": 5}).id != first.id
 
-    for setting, value in [("env", "pong"), ("seed", 4), ("cells", "fixed"), ("rollout", {"steps": 5})]:
+    for setting, value in [
+        ("env", "montezuma_revenge"),
+        ("seed", 4),
+        ("cells", "fixed"),
+        ("rollout", {"steps": 5}),
+    ]:
         with pytest.raises(ConflictError, match=f"has {setting}"):
             create(name=first.name, **{setting: value})
     with pytest.raises(ConflictError, match="exists already"):
