@@ -22,7 +22,10 @@ def crew_for(run: Run, workers: int) -> Crew:
     """The workers that a run needs now."""
     if run.status == "finished":
         return {}
-    return {worker_name(f"run{run.id}-{slot}"): ["explore", f"--run-id={run.id}"] for slot in range(workers)}
+    crew = {worker_name(f"run{run.id}-{slot}"): ["explore", f"--run-id={run.id}"] for slot in range(workers)}
+    if run.needs_scorer:
+        crew[worker_name(f"run{run.id}-scorer")] = ["score", f"--run-id={run.id}"]
+    return crew
 
 
 def summary(run: Run) -> str:

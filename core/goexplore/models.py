@@ -57,6 +57,8 @@ class Run(ProgressPoint, RunDefinition):
     key_version: int
     cell_options: dict[str, JsonValue]
     """The representation's options at `key_version`."""
+    needs_scorer: bool
+    """Whether its heuristic has a bonus that a scorer worker must learn."""
     bonus_updates: int
     workers: int
     frames_per_second: float

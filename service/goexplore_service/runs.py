@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 import numpy as np
 
 from goexplore.compression import Compressor
-from goexplore.errors import ConflictError, NotFoundError
-from goexplore.heuristics import HEURISTICS
+from goexplore.errors import ConflictError, InvalidInputError, NotFoundError
+from goexplore.heuristics import HEURISTICS, make_heuristic
 from goexplore.merge import ROOT_KEY
 from goexplore.models import Run, RunChanges, RunStatus
 from goexplore.protocol import ROOT_CELL, ROOT_SEGMENT
@@ -120,6 +120,7 @@ class Runs:
             best_cell=best_cell(state),
             key_version=state.key_version,
             cell_options=state.cell_options,
+            needs_scorer=_needs_scorer(run.settings),
             bonus_updates=state.bonus_updates,
             workers=len(workers),
             frames_per_second=sum(worker.frames_per_second for worker in workers),
@@ -149,7 +150,7 @@ class Runs:
         )
         table = CellTable(new.definition, key_version=0)
         table.put([root_cell])
-        prepared_heuristic(settings, table.view())  # one that cannot weigh these cells is refused here
+        prepared_heuristic(settings, new.definition.traits, table.view())  # refuses one that does not fit
 
         state = RunState(cell_options=settings.cell_options)
         note_rooms(state, list(table.feature_columns), [new.root_features])
@@ -171,6 +172,13 @@ def _status(run: RunRecord, has_workers: bool, has_stale_cells: bool) -> RunStat
     if run.state.is_paused:
         return "paused"
     return "exploring" if has_workers else "waiting"
+
+
+def _needs_scorer(settings: RunSettings) -> bool:
+    try:
+        return make_heuristic(settings.heuristic, settings.heuristic_options).wants_experience
+    except InvalidInputError:  # a run can be listed without its plug-ins
+        return False
 
 
 def _as_resumed(stored: RunSettings, asked: RunSettings) -> RunSettings:

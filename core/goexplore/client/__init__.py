@@ -2,11 +2,12 @@
 
 from goexplore.client.exploring import ExploringApi
 from goexplore.client.runs import RunsApi
+from goexplore.client.scoring import ScoringApi
 
 __all__ = ["Client"]
 
 
-class Client(RunsApi, ExploringApi):
+class Client(RunsApi, ExploringApi, ScoringApi):
     """A connection to a service: `Client("http://127.0.0.1:8000").runs()`.
 
     Failures raise `goexplore.errors.GoExploreError` with the service's own sentence.

@@ -69,6 +69,7 @@ REPRESENTATIONS = Registry[Representation](
         "grid": "goexplore.representations.grid:Grid",
         "minigrid": "goexplore.representations.worlds:MiniGridCells",
         "mujoco": "goexplore.representations.worlds:MujocoCells",
+        "tiles": "goexplore.noisy_tv:Tiles",
     },
 )
 

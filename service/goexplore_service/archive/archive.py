@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from goexplore.cells import Cells, Ids
+from goexplore.environment import Traits
 from goexplore.errors import ConflictError, NotFoundError, UnavailableError
 from goexplore.heuristics import Heuristic, make_heuristic
 from goexplore.protocol import PROTOCOL_VERSION, Lease, LeaseRequest, Receipt, Report, Start
@@ -61,7 +62,9 @@ class Archive:
         """Made on first use, so that a run can be browsed without its plug-ins. Use it under `lock`."""
         with self.lock:
             if self._heuristic is None:
-                self._heuristic = prepared_heuristic(self.run.settings, self.table.view())
+                self._heuristic = prepared_heuristic(
+                    self.run.settings, self.run.definition.traits, self.table.view()
+                )
             return self._heuristic
 
     @contextmanager
@@ -176,7 +179,8 @@ class Archive:
             )
             if is_new:
                 with self.lock:
-                    prepared_heuristic(settings, self.table.view())  # refuses one that does not fit
+                    # Refuses one that does not fit.
+                    prepared_heuristic(settings, self.run.definition.traits, self.table.view())
             state = self.run.state.model_copy(update={"is_paused": is_paused})
             with self._database.write() as connection:
                 runs.update_run(connection, self.run.id, settings, state)
@@ -281,8 +285,9 @@ def is_spent(run: RunRecord) -> bool:
     return budget is not None and budget - run.state.progress.frames < frame_skip
 
 
-def prepared_heuristic(settings: RunSettings, cells: Cells) -> Heuristic:
+def prepared_heuristic(settings: RunSettings, traits: Traits, cells: Cells) -> Heuristic:
     heuristic = make_heuristic(settings.heuristic, settings.heuristic_options)
+    heuristic.check(traits)
     heuristic.update(cells, cells.ids)
     heuristic.weights(cells)
     return heuristic
