@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
-from goexplore.protocol import Finite, Label, Whole
+from goexplore.protocol import Finite, Key, Label, Whole
 
 
 class DemoActions(Struct):
@@ -26,7 +26,6 @@ class Claim(Struct):
 
     job: int
     token: str
-    fingerprint: Annotated[str, Meta(description="The emulator version that the demos were made with.")]
     demos: list[DemoActions] = field(default_factory=list)
     checkpoint: Annotated[bytes | None, Meta(description="Where to resume training.")] = None
     weights: Annotated[bytes | None, Meta(description="The policy to evaluate.")] = None
@@ -44,10 +43,19 @@ class Played(Struct):
 
 
 class Checkpoint(Struct):
-    """Two safetensors files, as of the heartbeat's last point."""
+    """Two safetensors files: the policy, and all that training needs to resume."""
 
+    frames: Key
     weights: bytes
     state: bytes
+
+
+class Orders(Struct):
+    """The answer to a heartbeat. A cancelled job's worker may still store a last checkpoint."""
+
+    cancelled: bool
+    frames: int | None
+    stop_when_converged: bool
 
 
 class Heartbeat(Struct, forbid_unknown_fields=True):
@@ -66,12 +74,7 @@ class Heartbeat(Struct, forbid_unknown_fields=True):
         Literal["finished", "failed", "released"] | None,
         Meta(description="Gives the job up. A released one goes back to the queue."),
     ] = None
+    obeyed: Annotated[
+        Orders | None, Meta(description="If these are out of date, finishing only releases.")
+    ] = None
     error: Annotated[str, Meta(max_length=2000, pattern=r"^[^\x00]*\Z")] | None = None
-
-
-class Orders(Struct):
-    """The answer to a heartbeat. A cancelled job's worker may still store a last checkpoint."""
-
-    cancelled: bool
-    frames: int | None
-    stop_when_converged: bool

@@ -49,8 +49,8 @@ class PPOSettings(Options):
     """Older steps that warm up a recurrent network's memory in an update."""
     epochs: int = Field(3, ge=1, le=100)
     """Passes over each batch."""
-    minibatches: int = Field(4, ge=1, le=256)
-    """Gradient steps in each pass."""
+    minibatches: int | None = Field(None, ge=1, le=256)
+    """Gradient steps in each pass. By default one for every 256 steps of the batch, or 512 on a GPU."""
     learning_rate: float = Field(5e-4, gt=0, le=1)
     """Adam's step size."""
     discount: float = Field(0.99, gt=0, le=1)

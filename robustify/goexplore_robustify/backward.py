@@ -104,6 +104,10 @@ class Backward:
     def seconds(self) -> float:
         return time.monotonic() - self._began
 
+    @property
+    def batch_frames(self) -> int:
+        return self.trainer.pool.size * self.settings.ppo.rollout_steps * self.environment.frame_skip
+
     def advance(self) -> None:
         """One batch and one update, after which the windows may move."""
         pool = self.trainer.pool

@@ -1,6 +1,5 @@
 """Demos, replayed into tables on disk that every process maps into memory."""
 
-import math
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from goexplore.errors import InvalidInputError
+from goexplore.demos import check_score
 from goexplore.job_protocol import DemoActions
 from goexplore.simulators import make_simulator
 from goexplore_robustify.game import Game
@@ -43,8 +42,7 @@ class DemoTable:
             lives.append(game.simulator.lives())
             snapshots.append(game.simulator.snapshot())
         scores = np.cumsum([step.reward for step in steps])
-        if not math.isclose(scores[-1], demo.score, rel_tol=1e-6, abs_tol=1e-6):
-            raise InvalidInputError(f"A demo scores {scores[-1]:g} on this worker instead of {demo.score:g}.")
+        check_score(scores[-1], demo.score)
         return cls(
             actions=game.spaces.from_simulator(actions),
             scores=scores,

@@ -16,6 +16,7 @@ from goexplore_robustify.networks import ActorCritic
 
 ADAM_EPSILON = 1e-6
 MAX_IMPORTANCE = 2.0
+MINIBATCH_STEPS = {"cpu": 256, "cuda": 512}
 IMITATION_VALUE_WEIGHT = 0.01
 RECURRENT_EXAMPLE_STEPS = 16
 DIAGNOSTICS = (
@@ -104,9 +105,11 @@ class PPO:
         places = np.arange((rows - 1) * environments).reshape(rows - 1, environments)
         self._places = places if network.memory_size else places[settings.burn_in :].reshape(1, -1)
         length, count = self._places.shape
-        if count < settings.minibatches:
-            raise InvalidInputError(f"{count} sequences cannot make {settings.minibatches} minibatches.")
-        width = count // settings.minibatches
+        by_size = settings.rollout_steps * environments // MINIBATCH_STEPS[device.type]
+        self._minibatches = settings.minibatches or min(max(by_size, 1), count)
+        if count < self._minibatches:
+            raise InvalidInputError(f"{count} sequences cannot make {self._minibatches} minibatches.")
+        width = count // self._minibatches
         self._chosen = torch.zeros(length, width, dtype=torch.int64, device=device)
 
         self._draw_examples = examples if settings.imitation_weight else None
@@ -143,12 +146,12 @@ class PPO:
             width = self._chosen.shape[1]
             for _ in range(settings.epochs):
                 shuffled = self._random.permutation(self._places, axis=1)
-                for start in range(0, width * settings.minibatches, width):
+                for start in range(0, width * self._minibatches, width):
                     self._chosen.copy_(torch.from_numpy(shuffled[:, start : start + width]))
                     self._load_examples()
                     self._gradient_step()
                     self.lane.finish()
-        means = (self._totals / (settings.epochs * settings.minibatches)).tolist()
+        means = (self._totals / (settings.epochs * self._minibatches)).tolist()
         if not np.isfinite(means).all():
             raise GoExploreError("Training diverged: a loss is not finite. Try a lower learning rate.")
         return dict(zip(DIAGNOSTICS, means, strict=True), explained_variance=explained.item())
@@ -162,7 +165,7 @@ class PPO:
         """
         played_log_prob = self.batch.log_prob.clone()
         environments = played_log_prob.shape[1]
-        width = math.ceil(environments / self.settings.minibatches)
+        width = math.ceil(environments / self._minibatches)
         for start in range(0, environments, width):
             part = self.batch[:, start : start + width]
             with self._precision:
