@@ -16,9 +16,9 @@ class DemoActions(Struct):
 
 
 class ClaimRequest(Struct):
-    worker: Label
+    worker: Annotated[Label, Meta(description="Unique among workers, and kept by one that restarts.")]
     devices: Annotated[list[Label], Meta(description="Jobs that ask for another device are left alone.")]
-    job: Annotated[Whole | None, Meta(description="Only this job will do.")] = None
+    job: Annotated[Whole | None, Meta(description="Only this job will do, whatever its device.")] = None
 
 
 class Claim(Struct):

@@ -86,9 +86,9 @@ class _Job(Model):
     """A running job whose worker falls silent is queued again, and resumes from its checkpoint."""
     environment: Environment
     created_at: datetime
-    worker: str | None
+    worker: str | None = None
     """The worker that has it, or had it last."""
-    error: str | None
+    error: str | None = None
 
 
 class TrainingJob(_Job):
@@ -98,14 +98,14 @@ class TrainingJob(_Job):
     demos: list[Demo]
     demo_score: float
     """The best demo's exploration score."""
-    policy: int | None
+    policy: int | None = None
     """Set from the first checkpoint on."""
-    frames: int
-    seconds: float
-    converged: bool
-    stalled: bool
-    latest: TrainingPoint | None
-    maps: list[DemoMap]
+    frames: int = 0
+    seconds: float = 0.0
+    converged: bool = False
+    stalled: bool = False
+    latest: TrainingPoint | None = None
+    maps: list[DemoMap] = Field(default_factory=list)
     """One for each demo, once training has begun."""
 
 
@@ -114,15 +114,15 @@ class EvaluationJob(_Job):
     settings: EvaluationSettings
     policy: int
     policy_name: str
-    policy_frames: int | None
+    policy_frames: int | None = None
     """How long the evaluated weights had been trained."""
-    played: int
+    played: int = 0
     """Episodes finished so far. Short ones finish first, so there is no mean until all are in."""
-    mean: float | None
+    mean: float | None = None
     """The policy score."""
-    interval: tuple[float, float] | None
+    interval: tuple[float, float] | None = None
     """A 95% bootstrap interval of the mean."""
-    cut_short: int
+    cut_short: int = 0
     """Episodes that were ended by `max_frames`."""
 
 

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from goexplore.demos import check_score
+from goexplore.demos import is_same_score
+from goexplore.errors import InvalidInputError
 from goexplore.job_protocol import DemoActions
 from goexplore.simulators import make_simulator
 from goexplore_robustify.game import Game
@@ -42,7 +43,8 @@ class DemoTable:
             lives.append(game.simulator.lives())
             snapshots.append(game.simulator.snapshot())
         scores = np.cumsum([step.reward for step in steps])
-        check_score(scores[-1], demo.score)
+        if not is_same_score(scores[-1], demo.score):
+            raise InvalidInputError(f"A demo scores {scores[-1]:g} on this worker instead of {demo.score:g}.")
         return cls(
             actions=game.spaces.from_simulator(actions),
             scores=scores,

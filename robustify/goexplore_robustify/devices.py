@@ -1,6 +1,5 @@
 """Choosing a device, and the ways of making it fast."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from dataclasses import dataclass
 import torch
 
 from goexplore.errors import InvalidInputError
+from goexplore.processes import usable_cores
 from goexplore_robustify.pool import GROUPS
 
 GRAPH_WARM_UP_CALLS = 2
@@ -24,13 +24,19 @@ class Machine:
 
     @classmethod
     def find(cls, device: str = "auto", cores: int | None = None, plugins: Iterable[str] = ()) -> "Machine":
+        names = _device_names(torch.cuda.device_count())
+        device = device.strip().lower()
+        if device not in names:
+            raise InvalidInputError(f"This machine has no device {device!r}; it has {', '.join(names)}.")
         if device == "auto":
-            device = "cuda" if torch.cuda.is_available() else "cpu"
-        chosen = torch.device(device)
-        if chosen.type == "cuda" and (chosen.index or 0) >= torch.cuda.device_count():
-            raise InvalidInputError(f"This machine has no device {device}: use --device cpu or auto.")
-        affinity = getattr(os, "sched_getaffinity", None)
-        return cls(chosen, cores or (len(affinity(0)) if affinity else os.cpu_count() or 1), tuple(plugins))
+            device = "cuda" if "cuda" in names else "cpu"
+        return cls(torch.device(device), cores or usable_cores(), tuple(plugins))
+
+    def device_names(self) -> list[str]:
+        """What a job may ask for. A machine that was given one GPU offers no other."""
+        if self.has_gpu and self.device.index is not None:
+            return [*_device_names(0), "cuda", str(self.device)]
+        return _device_names(torch.cuda.device_count() if self.has_gpu else 0)
 
     @property
     def has_gpu(self) -> bool:
@@ -51,6 +57,10 @@ class Machine:
             torch.cuda.set_device(self.device.index or 0)
             torch.backends.cudnn.benchmark = True
             torch.set_float32_matmul_precision("high")
+
+
+def _device_names(gpus: int) -> list[str]:
+    return ["auto", "cpu", *["cuda"] * bool(gpus), *(f"cuda:{index}" for index in range(gpus))]
 
 
 def mixed_precision(device: torch.device, has_pictures: bool) -> torch.autocast:

@@ -2,10 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Sequence
 from contextlib import suppress
-
-import torch
 
 from goexplore.client import Client
 from goexplore.errors import ConflictError, GoExploreError, NotFoundError
@@ -31,31 +28,21 @@ class RobustifyWorker:
     """Setting `stop` makes it store a checkpoint, hand its job back and return."""
 
     def __init__(
-        self,
-        client: Client,
-        name: str,
-        stop: threading.Event,
-        device: str = "auto",
-        cores: int | None = None,
-        plugins: Sequence[str] = (),
+        self, client: Client, name: str, machine: Machine, stop: threading.Event | None = None
     ) -> None:
         self._client = client
         self._name = name
-        self._stop = stop
-        self._machine = machine = Machine.find(device, cores, plugins)
-        gpus = (
-            [f"cuda:{index}" for index in range(torch.cuda.device_count())] if device == "auto" else [device]
-        )
-        self._devices = ["auto", "cpu", *(["cuda", *gpus] if machine.has_gpu else [])]
+        self._machine = machine
+        self._stop = stop or threading.Event()
 
-    def run(self) -> None:
+    def run(self, job_id: int | None = None) -> None:
         while not self._stop.is_set():
-            if not self.work():
+            if not self.work(job_id):
                 self._stop.wait(POLL_SECONDS)
 
     def work(self, job_id: int | None = None) -> bool:
         """Claim one job and see it through. Returns False if none was free."""
-        claim = self._client.claim_job(ClaimRequest(self._name, self._devices, job_id))
+        claim = self._client.claim_job(ClaimRequest(self._name, self._machine.device_names(), job_id))
         if claim is None:
             return False
         # These two mean that the job was deleted, or went to another worker while this one was silent.

@@ -32,6 +32,14 @@ class JobsApi(Connection):
     def job(self, job_id: int) -> Job:
         return cast(Job, self._json(_JOB, "GET", f"/jobs/{job_id}"))
 
+    def find_job(self, name: str) -> Job:
+        """The training of the policy with this name or, failing that, the job with this id."""
+        jobs = self.jobs()
+        by_name = {job.name: job for job in jobs if isinstance(job, TrainingJob)}
+        if found := by_name.get(clean_name(name)) or {str(job.id): job for job in jobs}.get(name.strip()):
+            return found
+        raise NotFoundError(unknown_name("job", name, by_name))
+
     def cancel_job(self, job_id: int) -> Job:
         """Stop a job. A training keeps its checkpoint and its policy."""
         return cast(Job, self._json(_JOB, "POST", f"/jobs/{job_id}/cancel"))

@@ -1,0 +1,1 @@
+"""Trainings and evaluations: making them, and handing them to workers."""
