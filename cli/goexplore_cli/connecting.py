@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
-from goexplore.errors import AlreadyServedError, InvalidInputError, UnavailableError
+from goexplore.errors import AlreadyServedError, ConflictError, InvalidInputError, UnavailableError
+from goexplore.tokens import read_token, token_from_environment
 from goexplore_service.config import DEFAULT_DATABASE, ServiceConfig
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ class Session(NamedTuple):
 
     @property
     def token(self) -> str | None:
-        return self.server.config.token if self.server else os.environ.get("GOEXPLORE_TOKEN")
+        return self.client.token
 
 
 def service_config(
@@ -33,7 +34,7 @@ def service_config(
         database=db or os.environ.get("GOEXPLORE_DB") or DEFAULT_DATABASE,
         host=host,
         port=port,
-        token=os.environ.get("GOEXPLORE_TOKEN", "").strip() or None,
+        token=token_from_environment(),
         plugins=tuple(plugins or ()),
     )
 
@@ -52,32 +53,36 @@ def connect(
         raise InvalidInputError("Give either --url or --db, not both.")
     url = url or (None if db else os.environ.get("GOEXPLORE_URL"))
     with ExitStack() as resources:
-        server = None
+        server, token = None, None
         if url is None:
-            server, url = _start_or_attach(service_config(db, plugins, host, port), warm_up)
-        if server:
-            resources.enter_context(server)
+            config = service_config(db, plugins, host, port)
+            try:
+                server = resources.enter_context(start_service(config, warm_up))
+                url, token = server.url, server.config.token
+            except AlreadyServedError as served:
+                url, token = str(served.url), config.token or _kept_token(config.database)
 
         from goexplore.client import Client
 
-        yield Session(resources.enter_context(Client(url, server.config.token if server else None)), server)
+        yield Session(resources.enter_context(Client(url, token)), server)
 
 
-def _start_or_attach(config: ServiceConfig, warm_up: bool) -> tuple["Server | None", str]:
+def start_service(config: ServiceConfig, warm_up: bool = False) -> "Server":
+    """Raises `AlreadyServedError` only once the service that has the database answers at its `url`."""
     from goexplore_service.server import Server
 
     deadline = time.monotonic() + ATTACH_SECONDS
     while True:
         try:
-            server = Server(config, warm_up)
+            return Server(config, warm_up)
         except AlreadyServedError as served:
             if served.url and _answers(served.url):
-                return None, served.url
-            if time.monotonic() > deadline:
                 raise
+            if time.monotonic() > deadline:
+                raise ConflictError(
+                    f"{served} It does not answer there; give its address as --url."
+                ) from None
             time.sleep(0.1)  # that service is starting or stopping
-        else:
-            return server, server.url
 
 
 def _answers(url: str) -> bool:
@@ -85,7 +90,14 @@ def _answers(url: str) -> bool:
 
     with Client(url) as client:
         try:
-            client.service()
+            client.request("GET", "/session")
         except UnavailableError:
             return False
     return True
+
+
+def _kept_token(database: str) -> str | None:
+    from goexplore_service.storage.engines import database_url, token_file
+
+    file = token_file(database_url(database))
+    return read_token(file) if file and file.exists() else None

@@ -1,6 +1,5 @@
 """Turns Ctrl-C, SIGTERM and a launcher's death into an orderly stop."""
 
-import logging
 import os
 import signal
 import threading
@@ -8,6 +7,8 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
+
+from goexplore_cli.logs import start_logging
 
 if TYPE_CHECKING:
     from goexplore.client import Client
@@ -36,7 +37,7 @@ def worker_session(
 ) -> Iterator[tuple["Client", threading.Event]]:
     """A patient client and a stop event. A supervised worker also stops when its launcher closes stdin."""
     stop = stop_on_signals()
-    logging.basicConfig(format="%(asctime)s %(message)s")
+    start_logging()
 
     from goexplore.client import Client
     from goexplore.registry import load_plugins

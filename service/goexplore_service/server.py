@@ -1,6 +1,5 @@
 """A running service: database, simulator pool and HTTP server."""
 
-import secrets
 import socket
 import threading
 from contextlib import ExitStack, suppress
@@ -10,17 +9,17 @@ from typing import Self
 from goexplore.errors import InvalidInputError
 from goexplore.registry import load_plugins
 from goexplore_service.config import DEFAULT_PORT, ServiceConfig, is_loopback
+from goexplore_service.secret_files import kept_secret
 from goexplore_service.simulation.pool import SimulatorPool
 
 
 class Server:
-    """Serves from a background thread: `with Server(ServiceConfig("my.db")) as server: Client(server.url)`."""
+    """Serves from a thread: `with Server(ServiceConfig("my.db")) as server: Client(server.url)`."""
 
     def __init__(self, config: ServiceConfig, warm_up: bool = False) -> None:
         """With `warm_up`, a simulator process starts at once instead of on first use."""
-        if config.token is None and not is_loopback(config.host):
-            config = replace(config, token=secrets.token_urlsafe(24))
         self.config = config
+        self._makes_token = config.token is None and not is_loopback(config.host)
         load_plugins(config.plugins)
         with ExitStack() as resources:
             simulators = SimulatorPool(config.plugins)
@@ -31,13 +30,15 @@ class Server:
             self._resources = resources.pop_all()
 
     def _serve(self, simulators: SimulatorPool, resources: ExitStack) -> None:
-        # Imported late: this overlaps with the simulator's start, and a command that only attaches skips some.
+        # Imported late: this overlaps with the simulator's start, and a command that attaches skips some.
         from goexplore_service.storage.database import Database
 
         database = Database(self.config.database)
         resources.callback(database.close)
         listener = resources.enter_context(_listen(self.config.host, self.config.port))
         self.url = _url(listener)
+        if self._makes_token:
+            self.config = replace(self.config, token=kept_secret(database.token_file))
         database.announce(self.url)
 
         import uvicorn
@@ -67,8 +68,8 @@ class Server:
 
     @property
     def link(self) -> str:
-        """The address to open in a browser."""
-        return self.url if self.config.token is None else f"{self.url}/#token={self.config.token}"
+        """The address to open in a browser. It holds the token only if the service made it."""
+        return f"{self.url}/#token={self.config.token}" if self._makes_token else self.url
 
     def close(self) -> None:
         self._resources.close()

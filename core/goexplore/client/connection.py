@@ -1,34 +1,53 @@
 """HTTP for the client: addresses, the token, errors and retries."""
 
-import os
+import logging
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, Self, TypeVar
+from urllib.parse import unquote
 
 import httpx
 from pydantic import TypeAdapter
 
 from goexplore import protocol
 from goexplore.errors import GoExploreError, InvalidInputError, UnavailableError
+from goexplore.tokens import clean_token, token_from_environment
+
+logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-TOKEN_VARIABLE = "GOEXPLORE_TOKEN"
 _ERRORS = {error.status: error for error in GoExploreError.__subclasses__()}
 _GATEWAY_ERRORS = (502, 504)
+_FIRST_PAUSE = 0.05
 _adapter = cache(TypeAdapter)
+
+
+def _address(url: str) -> httpx.URL:
+    """The address without its secrets. A refusal does not repeat it, since it may hold a password."""
+    try:
+        address = httpx.URL(url if "://" in url else f"http://{url}")
+    except httpx.InvalidURL:
+        address = httpx.URL()
+    if address.scheme not in ("http", "https") or not address.host:
+        raise InvalidInputError("A service's address looks like http://HOST:PORT; a database goes in --db.")
+    return address.copy_with(userinfo=b"", query=None)
 
 
 class Connection:
     def __init__(self, url: str, token: str | None = None, patience: float = 0.0) -> None:
-        """`token` defaults to $GOEXPLORE_TOKEN. An unavailable service is retried for `patience` seconds."""
-        try:
-            address = httpx.URL(url.strip() if "://" in url else f"http://{url.strip()}")
-        except httpx.InvalidURL as error:
-            raise InvalidInputError(f"The service's address is not a valid URL: {error}.") from None
-        self.url = str(address.copy_with(userinfo=b"", query=None, fragment=None)).rstrip("/")
+        """`url` may be a sign-in link. `token` defaults to the link's, and then to $GOEXPLORE_TOKEN.
+
+        An unavailable service is retried for `patience` seconds.
+        """
+        url, _, fragment = url.strip().partition("#")
+        address = _address(url)
+        self.url = str(address).rstrip("/")
         self.patience = patience
-        token = (token or os.environ.get(TOKEN_VARIABLE, "")).strip()
+        linked = unquote(fragment.removeprefix("token=")) if fragment.startswith("token=") else None
+        self.token = token = clean_token(token or linked) or token_from_environment()
         self._http = httpx.Client(
             base_url=f"{self.url}/api/v1",
             headers={"Authorization": f"Bearer {token}"} if token else {},
@@ -49,23 +68,39 @@ class Connection:
     def request(self, method: str, path: str, **arguments: Any) -> httpx.Response:
         """Send a request under /api/v1, with httpx's arguments."""
         started_at = time.monotonic()
-        pause = 0.05
+        pause = _FIRST_PAUSE
         while True:
             try:
                 return self._request_once(method, path, **arguments)
-            except UnavailableError:
+            except UnavailableError as error:
                 if time.monotonic() + pause > started_at + self.patience:
                     raise
+                if pause == _FIRST_PAUSE:
+                    logger.info("%s Trying again for up to %.0f s.", error, self.patience)
                 time.sleep(pause)
                 pause = min(2 * pause, 1.0)
 
     def _request_once(self, method: str, path: str, **arguments: Any) -> httpx.Response:
+        with self._reaching():
+            return self._checked(self._http.request(method, path, **arguments))
+
+    @contextmanager
+    def download(self, path: str) -> Iterator[Iterator[bytes]]:
+        """The chunks of a response that may not fit in memory."""
+        with self._reaching(), self._http.stream("GET", path) as response:
+            yield self._checked(response).iter_bytes()
+
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
         try:
-            response = self._http.request(method, path, **arguments)
+            yield
         except httpx.TransportError as error:
             raise UnavailableError(f"Cannot reach a service at {self.url} ({error}).") from None
+
+    def _checked(self, response: httpx.Response) -> httpx.Response:
         if response.is_success:
             return response
+        response.read()
         kind = (
             UnavailableError if response.status_code in _GATEWAY_ERRORS else _ERRORS.get(response.status_code)
         )

@@ -9,10 +9,11 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from sqlalchemy import Connection, func, inspect, select
 from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
 from goexplore.errors import AlreadyServedError, InvalidInputError, UnavailableError
 from goexplore_service.storage import tables
-from goexplore_service.storage.engines import database_url, make_engine
+from goexplore_service.storage.engines import database_url, make_engine, public_name, token_file
 from goexplore_service.storage.schema import check_schema, migrate
 
 _ADVISORY_LOCK = int.from_bytes(b"goexplor")
@@ -23,7 +24,8 @@ class Database:
         """Open, lock and migrate the database. One that is refused is left as it was."""
         url = database_url(location)
         self._file = Path(url.database or "") if url.get_backend_name() == "sqlite" else None
-        self.name = location if self._file else url.set(drivername="postgresql", query={}).render_as_string()
+        self.name = public_name(url) if "://" in location else location
+        self.token_file = token_file(url)
         self._is_new_file = self._file is not None and not os.path.exists(self._file)
         self.engine = make_engine(url)
         # SQLite has one writer, and makes the others poll.
@@ -69,6 +71,10 @@ class Database:
         with self.write() as connection:
             connection.execute(tables.service.insert(), {"url": url})
 
+    def ping(self) -> None:
+        with self.read() as connection:
+            connection.execute(select(tables.service))
+
     @contextmanager
     def read(self) -> Iterator[Connection]:
         with self._reporting_outages(), self.engine.connect() as connection:
@@ -86,6 +92,8 @@ class Database:
             yield
         except (OperationalError, InterfaceError) as error:
             raise UnavailableError(f"The database is unavailable: {_cause(error)}.") from None
+        except PoolTimeoutError:
+            raise UnavailableError("The database is too busy to answer.") from None
 
     def close(self) -> None:
         """Let go of the database. A file that was made for nothing is removed again."""
@@ -97,6 +105,8 @@ class Database:
                 self._file.unlink()
                 self._resources.close()
                 Path(f"{self._file}.lock").unlink(missing_ok=True)
+                if self.token_file:
+                    self.token_file.unlink(missing_ok=True)
         self._resources.close()
 
 

@@ -1,5 +1,6 @@
 """From a path or URL to a configured SQLAlchemy engine."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -8,17 +9,42 @@ from sqlalchemy.exc import ArgumentError
 
 from goexplore.errors import InvalidInputError
 
+_URL_FORM = "A database URL looks like postgresql://USER:PASSWORD@HOST:PORT/NAME."
+
 
 def database_url(location: str) -> URL:
-    try:
-        url = make_url(location) if "://" in location else URL.create("sqlite", database=location)
-    except (ArgumentError, ValueError):
-        raise InvalidInputError("The database URL is malformed.") from None
+    """No refusal repeats `location`, which may hold a password."""
+    if "://" in location:
+        url = _parsed(location.strip())
+    elif re.search(r"^\s*postgres\S*:|password\s*=", location):  # or it would become a file's name
+        raise InvalidInputError(_URL_FORM)
+    else:
+        url = URL.create("sqlite", database=location)
     if url.get_backend_name() in ("postgres", "postgresql"):
         return url.set(drivername="postgresql+psycopg")
     if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
         raise InvalidInputError("The database must be the path of a SQLite file or a postgresql:// URL.")
     return URL.create("sqlite", database=str(Path(url.database).expanduser().resolve()))
+
+
+def _parsed(location: str) -> URL:
+    # People paste passwords with a bare @, whose tail would be taken for the host and shown in errors.
+    if parts := re.fullmatch(r"(postgres[^:]*://[^:/]*:)(.*?)(@[^@?]*(?:\?\w+=.*)?)", location):
+        location = parts[1] + parts[2].replace("@", "%40") + parts[3]
+    try:
+        return make_url(location)
+    except (ArgumentError, ValueError):
+        raise InvalidInputError(_URL_FORM) from None
+
+
+def public_name(url: URL) -> str:
+    """The URL without its password, which may also be in its query."""
+    return url.set(drivername=url.get_backend_name(), query={}).render_as_string(hide_password=True)
+
+
+def token_file(url: URL) -> Path | None:
+    """Where a token that the service made for itself is kept, for its next start and for other terminals."""
+    return Path(f"{url.database}.token") if url.get_backend_name() == "sqlite" else None
 
 
 def make_engine(url: URL) -> Engine:
