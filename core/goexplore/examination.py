@@ -1,6 +1,7 @@
 """`goexplore check`: the full examination of an environment and its cells."""
 
 import multiprocessing
+import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -41,6 +42,11 @@ def examine(
         raise blame(environment, error) from error
 
 
+def _prepare_process(plugins: Sequence[str]) -> None:
+    sys.stdout = sys.stderr  # what an environment prints is no part of the result
+    load_plugins(plugins)
+
+
 def _play_again(make_player: partial[Player], episodes: list[Episode]) -> str | None:
     player = make_player()
     problems = (difference(old, player.episode(old.seed, old.actions)) for old in episodes)
@@ -51,7 +57,7 @@ def _check_another_process(
     make_player: partial[Player], episodes: list[Episode], plugins: Sequence[str]
 ) -> Finding:
     context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(1, context, load_plugins, (list(plugins),)) as pool:
+    with ProcessPoolExecutor(1, context, _prepare_process, (plugins,)) as pool:
         problem = pool.submit(_play_again, make_player, episodes).result()
     advice = "Do not depend on hash(), id() or the order of a set of strings, which differ between processes."
     return verdict("process", problem, "the same episodes in another process", advice)
