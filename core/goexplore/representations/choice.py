@@ -12,4 +12,6 @@ def default_cells(simulator: Simulator) -> str:
         return "minigrid"
     if is_kind_of(simulator, "MujocoEnv"):
         return "mujoco"
+    if is_kind_of(simulator, "NoisyTv"):
+        return "tiles"
     return "downscaled" if simulator.traits.has_pictures else "grid"

@@ -24,6 +24,7 @@ REFUSED_GAMES = {
 _ATARI_ID = re.compile(r"(?:ale/)?(.*?)(?:-ram)?(?:noframeskip|deterministic)?(?:-v\d)?")
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # its greeting would spoil --json
+gymnasium.register("NoisyTV-v0", "goexplore.noisy_tv:NoisyTv")
 
 
 def _letters(name: str) -> str:
