@@ -16,7 +16,6 @@ from goexplore.merge import digest
 from goexplore.models import Run
 from goexplore.settings import RunSettings
 from goexplore_cli.launcher import LocalLauncher
-from goexplore_cli.output import readable
 from goexplore_cli.progress import progress_bar
 from goexplore_cli.supervising import POLL_SECONDS, worker_name
 
@@ -39,7 +38,8 @@ class Estimate(NamedTuple):
         return cls(float(np.mean(values)), None if margin is None else float(margin))
 
     def __str__(self) -> str:
-        return " ± ".join(readable(round(value, 1)) for value in self if value is not None)
+        digits = 0 if abs(self.mean) >= 100 else 1
+        return " ± ".join(f"{value:,.{digits}f}" for value in self if value is not None)
 
 
 def create_runs(client: Client, values: Mapping[str, Any], names: Sequence[str], seeds: int) -> list[Run]:
@@ -59,13 +59,22 @@ def create_runs(client: Client, values: Mapping[str, Any], names: Sequence[str],
         for seed in range(base.seed, base.seed + seeds)
         for name in options
     }
-    for run in client.runs():
-        if run.name in planned and run.frames > base.frames:
-            raise ConflictError(f"The run {run.name!r} is past {base.frames:,} frames; use another --group.")
-    return [
-        client.create_run(RunSettings.parse(given | own | {"group": group, "name": name}), resume=True)
-        for name, own in planned.items()
-    ]
+    existing = {run.name: run for run in client.runs()}
+    for name in planned.keys() & existing.keys():
+        if existing[name].frames > base.frames:
+            raise ConflictError(f"The run {name!r} is past {base.frames:,} frames; use another --group.")
+    runs: list[Run] = []
+    try:
+        for name, own in planned.items():
+            runs.append(
+                client.create_run(RunSettings.parse(given | own | {"group": group, "name": name}), True)
+            )
+    except (InvalidInputError, ConflictError):  # as for a heuristic that does not suit the environment
+        for run in runs:
+            if run.name not in existing:
+                client.delete_run(run.id)
+        raise
+    return runs
 
 
 def _options_by_heuristic(names: Sequence[str], tables: Mapping[str, Any]) -> dict[str, Any]:

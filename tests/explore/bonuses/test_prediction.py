@@ -80,7 +80,7 @@ def test_inverse_features_keep_what_actions_affect(name, ignores_noise):
     world = Rooms(name, train_ratio=4)
     world.visit(TV, rounds=15, steps=500)
     walk = world.walk(TV, 200)
-    features = world.bonus.encoder(world.bonus.whiten(torch.as_tensor(walk.observations))).detach()
+    features = world.bonus.encoder(world.bonus.whiten(torch.as_tensor(walk.observations[1:]))).detach()
     distances, is_same_place = torch.cdist(features, features), torch.tensor(walk.keys[:, None] == walk.keys)
     assert (distances[is_same_place].mean() < 0.4 * distances[~is_same_place].mean()) == ignores_noise
 
