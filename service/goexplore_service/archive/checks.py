@@ -1,6 +1,6 @@
 """What a report must satisfy before any of it is stored or reaches a simulator."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 
 from goexplore.compression import Compressor
 from goexplore.errors import InvalidInputError, TooLargeError
@@ -25,8 +25,8 @@ class ReportChecker:
 
     def check_contents(self, report: Report) -> None:
         """The checks that need nothing from the archive."""
-        parts = (report.segments, report.finds, report.outcomes, report.new_keys, report.broken)
-        if max(map(len, parts)) > MAX_ITEMS:
+        parts: tuple[Sized, ...] = (report.segments, report.finds, report.outcomes, report.new_keys, report.broken)
+        if max(len(part) for part in parts) > MAX_ITEMS:
             raise TooLargeError(f"A report holds at most {MAX_ITEMS} items of each kind.")
         if len(report.visits) % VISIT.itemsize:
             raise InvalidInputError(f"A report's visits take {VISIT.itemsize} bytes each.")

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Executable, Row, bindparam, func, select
+from sqlalchemy import BindParameter, Connection, Executable, bindparam, func, select
 
 from goexplore.models import ProgressPoint
 from goexplore.protocol import Root
@@ -23,8 +23,8 @@ MAX_PROGRESS_POINTS = 2000
 _ROWS_AT_ONCE = 10_000
 
 # Built once: building a statement costs more than running it.
-_RUN = bindparam("run")
-_IDS = bindparam("ids", expanding=True)
+_RUN: BindParameter[int] = bindparam("run")
+_IDS: BindParameter[int] = bindparam("ids", expanding=True)
 _CELL_COLUMNS = [cells.c[name] for name in CellRow._fields]
 _SEGMENT_COLUMNS = [segments.c[name] for name in SegmentRow._fields]
 _SELECT_CELLS = (
@@ -61,7 +61,7 @@ class ArchiveStore:
         query = select(roots.c.snapshot, roots.c.frame).filter_by(run_id=self._run_id)
         return Root(*self._connection.execute(query).one())
 
-    def all_cells(self) -> Iterator[Sequence[Row[Any]]]:
+    def all_cells(self) -> Iterator[Sequence[Sequence[Any]]]:
         """Batches of rows shaped like `CellRow`, in order of id."""
         query = select(*_CELL_COLUMNS).filter_by(run_id=self._run_id).order_by(cells.c.id)
         return self._connection.execute(query.execution_options(yield_per=_ROWS_AT_ONCE)).partitions()
@@ -81,7 +81,7 @@ class ArchiveStore:
         """These segments and all that lead to them."""
         return {row[0]: SegmentRow(*row) for row in self._by_ids(_SELECT_ANCESTRY, ids)}
 
-    def _by_ids(self, query: Executable, ids: Collection[int]) -> Iterator[Row[Any]]:
+    def _by_ids(self, query: Executable, ids: Collection[int]) -> Iterator[Sequence[Any]]:
         ordered = sorted(ids)
         for first in range(0, len(ordered), _ROWS_AT_ONCE):
             parameters = {"run": self._run_id, "ids": ordered[first : first + _ROWS_AT_ONCE]}
