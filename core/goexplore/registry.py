@@ -2,6 +2,7 @@
 
 import importlib
 import runpy
+import sys
 from collections.abc import Iterable
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -49,11 +50,13 @@ class Registry(Generic[T]):
 
 def load_plugins(plugins: Iterable[str]) -> None:
     """Run the operator's plug-ins, each a Python file or a module name."""
+    # A script may name itself for the sake of other processes; here it has run already.
+    script = Path(getattr(sys.modules["__main__"], "__file__", "")).resolve()
     for plugin in plugins:
         try:
-            if plugin.endswith(".py"):
-                runpy.run_path(plugin, run_name=Path(plugin).stem)
-            else:
+            if not plugin.endswith(".py"):
                 importlib.import_module(plugin)
+            elif Path(plugin).resolve() != script:
+                runpy.run_path(plugin, run_name=Path(plugin).stem)
         except Exception as error:
             raise InvalidInputError(f"The plug-in {plugin!r} failed to load: {error!r}.") from error

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from goexplore.errors import InvalidInputError, unknown_name
+from goexplore.registry import load_plugins
 from goexplore_cli.app import Db, Json, Plugins, RunName, Url, app
 from goexplore_cli.connecting import connect, service_config
 from goexplore_cli.output import print_json, say
@@ -14,6 +15,7 @@ from goexplore_cli.output import print_json, say
 FORMATS = {
     "json": "goexplore.exports:write_json",
     "csv": "goexplore.exports:write_csv",
+    "minari": "goexplore.minari_export:write_minari",
 }
 """Each writer takes the client, the run, a cell's id and the path."""
 
@@ -26,6 +28,9 @@ def export(
     format_name: Annotated[
         str | None, typer.Option("--format", help=f"{', '.join(FORMATS)}.  [default: the file's extension]")
     ] = None,
+    top: Annotated[
+        int, typer.Option(min=1, max=10_000, help="For minari: episodes, from the best cells down.")
+    ] = 1,
     plugins: Plugins = None,
     url: Url = None,
     db: Db = None,
@@ -37,10 +42,14 @@ def export(
         raise InvalidInputError(unknown_name("format", format_name, FORMATS))
     if output.resolve() == Path(service_config(db, plugins).database).resolve():
         raise InvalidInputError(f"{output} is the database itself; export to another file.")
-    with connect(url, db, plugins) as (client, _):
+    if top > 1 and format_name != "minari":
+        raise InvalidInputError("Only --format minari holds more than one trajectory.")
+    with connect(url, db, plugins) as (client, server):
+        if server is None:
+            load_plugins(plugins or ())
         found = client.find_run(run)
         chosen = client.cell(found.id, found.best_cell if cell is None else cell)
-        resolve_name(FORMATS[format_name])(client, found, chosen.id, output)
+        resolve_name(FORMATS[format_name])(client, found, chosen.id, output, *([top] if top > 1 else []))
     if as_json:
         print_json({"run": found.name, "cell": chosen.id, "score": chosen.score, "file": str(output)})
     else:
