@@ -1,8 +1,9 @@
 """Results go to stdout and everything else to stderr. Users' text is never read as markup."""
 
 import json
+import shlex
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -33,6 +34,15 @@ def readable(value: object) -> str:
     if isinstance(value, int | float):
         return f"{value:,.0f}" if value == int(value) else f"{value:,.2f}"
     return "-" if value is None else str(value)
+
+
+def next_steps(steps: Mapping[str, str], url: str | None, db: str | None) -> str:
+    """Commands by their purpose, each pointed at the same service or database."""
+    # A database URL may hold a password.
+    place = f" --url {url}" if url else f" --db {'URL' if '://' in db else shlex.quote(db)}" if db else ""
+    return "\n" + "\n".join(
+        f"{purpose + ':':<21}goexplore {command}{place}" for purpose, command in steps.items()
+    )
 
 
 def run_json(run: "Run") -> dict[str, Any]:

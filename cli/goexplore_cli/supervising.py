@@ -42,11 +42,16 @@ def supervise(
     client = session.client
     launches = session.server.context.launches if session.server else None
     adopted: set[int] = set()
+    has_jobs = False
     with progress_bar() as show:
         while not stop.is_set():
             crew = dict(crew_for(run, workers))
-            if launches:
-                adopted |= {launch.run for launch in launches.take() if launch.worker == "explore"}
+            asked = launches.take() if launches else set()
+            adopted |= {launch.run for launch in asked if launch.worker == "explore"}
+            if has_jobs or any(launch.worker == "robustify" for launch in asked):
+                has_jobs = any(job.status in ("queued", "running") for job in client.jobs())
+            if has_jobs:
+                crew[worker_name("robustify")] = ["robustify"]
             for run_id in list(adopted):
                 try:
                     crew |= crew_for(client.run(run_id), workers)

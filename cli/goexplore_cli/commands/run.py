@@ -8,6 +8,7 @@ import typer
 
 from goexplore.errors import InvalidInputError, UnavailableError
 from goexplore_cli.app import Db, Host, Json, Plugins, Port, Url, app
+from goexplore_cli.output import next_steps, print_run, say
 
 if TYPE_CHECKING:
     from goexplore.models import Run
@@ -49,7 +50,6 @@ def run(
     from goexplore.settings import RunSettings
     from goexplore_cli.connecting import connect
     from goexplore_cli.launcher import LocalLauncher
-    from goexplore_cli.output import print_run, say
     from goexplore_cli.settings_files import gather_settings
     from goexplore_cli.stopping import stop_on_signals
 
@@ -84,8 +84,6 @@ def run(
 
 
 def _next_steps(run: "Run", url: str | None, db: str | None) -> str:
-    # A database URL may hold a password.
-    place = f" --url {url}" if url else f" --db {'URL' if '://' in db else shlex.quote(db)}" if db else ""
     name = shlex.quote(run.name)
     steps = {
         "Check its cells": f"verify {name}",
@@ -94,6 +92,4 @@ def _next_steps(run: "Run", url: str | None, db: str | None) -> str:
     }
     if not url:
         steps = {"Browse it": "serve"} | steps
-    return "\n" + "\n".join(
-        f"{purpose + ':':<21}goexplore {command}{place}" for purpose, command in steps.items()
-    )
+    return next_steps(steps, url, db)

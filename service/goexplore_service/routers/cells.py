@@ -11,12 +11,10 @@ from goexplore.models import Cell, CellPage, CellQuery, Trajectory
 from goexplore.pictures import Picture
 from goexplore.protocol import Route
 from goexplore_service.archive import listing
-from goexplore_service.archive.archive import Archive
-from goexplore_service.archive.trajectories import route_to
+from goexplore_service.archive.routes import stored_route
 from goexplore_service.bodies import wire_response, wire_schema
 from goexplore_service.context import Id, Service
 from goexplore_service.simulation.stage import Stage, render_cell, snapshot_cell
-from goexplore_service.storage.records import CellRow
 
 router = APIRouter(prefix="/runs/{run_id}/cells", tags=["cells"])
 
@@ -27,14 +25,6 @@ def png_response(picture: Picture) -> Response:
         image.putpalette(picture.palette.tobytes())
     image.save(png := BytesIO(), "PNG", compress_level=1)
     return Response(png.getvalue(), media_type="image/png")
-
-
-def stored_route(archive: Archive, cell_id: int) -> tuple[CellRow, Route]:
-    with archive.lock:
-        row = archive.table.row(archive.check_cell(cell_id))
-    with archive.store() as store:
-        segments = store.ancestry([row.segment])
-    return row, route_to(segments, row.segment, row.length, archive.run.definition.traits.actions.step_bytes)
 
 
 @router.get("")
