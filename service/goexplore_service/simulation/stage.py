@@ -27,10 +27,15 @@ class Stage(Struct):
         return cls(run.definition.environment, root, cells, state.cell_options, state.key_version)
 
     def returner(self) -> Returner:
-        return Returner(_simulator(self.environment.model_dump_json()), self.root)
+        return Returner(simulator_for(self.environment), self.root)
 
     def representation(self, simulator: Simulator) -> Representation:
         return make_representation(self.cells, self.cell_options, simulator)
+
+
+def simulator_for(environment: Environment) -> Simulator:
+    """This process's own simulator of an environment, in whatever state the last task left it."""
+    return _simulator(environment.model_dump_json())
 
 
 @lru_cache(maxsize=4)
