@@ -14,8 +14,8 @@ from goexplore.protocol import Outcome
 
 
 class EpochOptions(NetworkOptions):
-    epoch: int = Field(100, ge=1, le=1_000_000)
-    """Rollouts after which the memory is cleared. An epoch stands in for the paper's episode."""
+    epoch: int = Field(5000, ge=1, le=20_000)
+    """Visited states after which the memory is cleared. An epoch stands in for the paper's episode."""
 
 
 class NguOptions(EpochOptions):

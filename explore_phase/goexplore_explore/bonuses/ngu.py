@@ -48,7 +48,7 @@ class Ngu(Bonus):
         self.fit(self._loss, steps_left=1)
         self.distillation.track(self)
         with torch.no_grad():
-            self._memory = self.encoder(self.frames(self.epoch.advance(rollouts, _MEMORY)))
+            self._memory = self.encoder(self.frames(self.epoch.advance(_MEMORY)))
             self.distances.update(self._nearest(self.frames(self.fresh_rows(128))).flatten())
 
     def _nearest(self, frames: Tensor) -> Tensor:

@@ -43,7 +43,7 @@ class EpisodicCuriosity(Bonus):
         self._all_rows = self.replay.rows()
         self.fit(self._loss, steps_left=1)
         with torch.no_grad():
-            candidates = self.encoder(self.frames(self.epoch.advance(rollouts, _CANDIDATES)))
+            candidates = self.encoder(self.frames(self.epoch.advance(_CANDIDATES)))
             is_reachable = (self._logits(candidates, candidates) > 0).numpy(force=True)
         stored: list[int] = []
         for candidate, reaches in enumerate(is_reachable):

@@ -23,7 +23,7 @@ def test_ngus_lifelong_factor_is_one_more_for_each_deviation_above_the_mean():
 
 @pytest.mark.parametrize("name", ["ngu", "episodic-curiosity"])
 def test_a_room_attracts_again_once_an_epoch_has_passed_without_it(name):
-    world = Rooms(name, epoch=2, train_ratio=8)
+    world = Rooms(name, epoch=40, train_ratio=8)
     world.visit(OLD, NEW, rounds=10, steps=20)
     for here, away in [(OLD, NEW), (NEW, OLD)]:
         world.visit(here, here, steps=20)
