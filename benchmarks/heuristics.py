@@ -179,9 +179,7 @@ def table() -> None:
 
     pace = np.mean(found["speed", DEFAULT, "frames_per_second"] or 1)
     labels = {row["heuristic"] for row in results()}
-    print(
-        "| Heuristic | Cells | Rooms | Score | TV: room | TV: visits | Frames/s | Refreshes | Choice, ms |"
-    )
+    print("| Heuristic | Cells | Rooms | Score | TV: room | TV: visits | Frames/s | Refreshes | Choice, ms |")
     print("|---" * 9 + "|")
     for label in sorted(labels, key=lambda label: -np.mean(found["montezuma", label, "cells"] or 0)):
         cells = [
