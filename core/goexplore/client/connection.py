@@ -25,15 +25,16 @@ _FIRST_PAUSE = 0.05
 _adapter = cache(TypeAdapter)
 
 
-def _address(url: str) -> httpx.URL:
+def service_address(url: str) -> httpx.URL:
     """The address without its secrets. A refusal does not repeat it, since it may hold a password."""
+    url = url.strip()
     try:
         address = httpx.URL(url if "://" in url else f"http://{url}")
     except httpx.InvalidURL:
         address = httpx.URL()
     if address.scheme not in ("http", "https") or not address.host:
         raise InvalidInputError("A service's address looks like http://HOST:PORT; a database goes in --db.")
-    return address.copy_with(userinfo=b"", query=None)
+    return address.copy_with(userinfo=b"", query=None, fragment=None)
 
 
 class Connection:
@@ -42,11 +43,10 @@ class Connection:
 
         An unavailable service is retried for `patience` seconds.
         """
-        url, _, fragment = url.strip().partition("#")
-        address = _address(url)
+        address = service_address(url)
         self.url = str(address).rstrip("/")
         self.patience = patience
-        linked = unquote(fragment.removeprefix("token=")) if fragment.startswith("token=") else None
+        linked = unquote(url.partition("#token=")[2]).strip()
         self.token = token = clean_token(token or linked) or token_from_environment()
         self._http = httpx.Client(
             base_url=f"{self.url}/api/v1",
