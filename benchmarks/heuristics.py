@@ -66,6 +66,7 @@ def is_done(**wanted):
 
 def record(**row):
     print(row, flush=True)
+    RESULTS.parent.mkdir(exist_ok=True)
     with RESULTS.open("a", newline="") as file:
         writer = csv.DictWriter(file, FIELDS, lineterminator="\n")
         if not file.tell():

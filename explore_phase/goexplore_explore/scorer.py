@@ -11,7 +11,7 @@ from pkgutil import resolve_name
 import numpy as np
 
 from goexplore.client import Client
-from goexplore.errors import GoExploreError, InvalidInputError, NotFoundError, UnavailableError
+from goexplore.errors import InvalidInputError, NotFoundError, UnavailableError
 from goexplore.heuristics import BonusRecipe, make_heuristic
 from goexplore.models import Run
 from goexplore.processes import usable_cores
@@ -55,12 +55,12 @@ def score(
         for run in (run for run in active.values() if run.id not in refused):
             try:
                 has_learned |= scorers.setdefault(run.id, Scorer(client, run.id, name)).take_turn(run)
-            except GoExploreError as error:
+            except Exception as error:  # one run's broken plug-in must not cost the others their scorer
                 if run_id is not None or isinstance(error, UnavailableError):
                     raise
-                logger.error("Leaving the run %r: %s", run.name, error)
+                logger.error("Leaving the run %r: %r", run.name, error)
                 refused.add(run.id)
-                scorers.pop(run.id).close()
+                del scorers[run.id]
         rest = (time.thread_time() - cpu_before) / cpu_share - (time.monotonic() - began)
         stop.wait(rest if has_learned else POLL_SECONDS)
     for scorer in scorers.values():

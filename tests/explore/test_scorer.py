@@ -107,27 +107,44 @@ def test_the_noisy_tv_traps_those_that_chase_surprise(sqlite_client, name, is_tr
     assert pull > 1.5 if is_trapped else pull < 0.5
 
 
-def test_a_plug_in_brings_its_own_bonus(sqlite_client, monkeypatch):
+class Brightness(Bonus):
+    def build(self):
+        pass
+
+    def learn(self, rollouts):
+        pass
+
+    def measure(self, slots):
+        return self.cells.states[slots, 1].max(axis=1)
+
+
+def test_a_plug_in_brings_its_own_bonus_and_a_broken_one_harms_no_other_run(tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(HEURISTICS, "_targets", dict(HEURISTICS._targets))
 
-    class Brightness(Bonus):
-        def build(self):
-            pass
-
-        def learn(self, rollouts):
-            pass
-
-        def measure(self, slots):
-            return self.cells.states[slots, 1].max(axis=1)
+    class Broken(LearnedHeuristic):
+        name = "broken"
+        learner = "no_such_module:Bonus"
 
     class Bright(LearnedHeuristic):
         name = "bright"
         learner = Brightness
 
-    run = new_run(sqlite_client, frames=200, **TV)
-    sqlite_client.change_run(run.id, heuristic="bright")
-    explore_in_lockstep(sqlite_client, run.id)
-    assert set(learned(sqlite_client, run)) == {255}
+    stop = threading.Event()
+    with serve(str(tmp_path / "runs.db")) as server, Client(server.url) as client:
+        for name in ("broken", "bright"):
+            run = new_run(client, frames=200, **TV)
+            client.change_run(run.id, heuristic=name)
+            explore(client, run.id)
+            client.change_run(run.id, frames=400)
+        with ThreadPoolExecutor(1) as pool:
+            worker = pool.submit(score, client, stop=stop)
+            try:
+                wait_for(lambda: worker.done() or client.run(run.id).bonus_updates)
+            finally:
+                stop.set()
+        worker.result()
+        assert set(learned(client, run)) == {255}
+    assert "no_such_module" in caplog.text
 
 
 def test_a_missing_device_is_named():

@@ -1,7 +1,7 @@
 """Heuristics decide which cells to return to. Nothing in this package imports torch."""
 
 from goexplore.heuristics.base import HEURISTICS, BonusRecipe, Choice, Heuristic, Weights, make_heuristic
-from goexplore.heuristics.learned import LearnedHeuristic, LearnedOptions
+from goexplore.heuristics.learned import LearnedHeuristic, LearnedOptions, NetworkOptions
 from goexplore.heuristics.local import LocalHeuristic
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "LearnedHeuristic",
     "LearnedOptions",
     "LocalHeuristic",
+    "NetworkOptions",
     "Weights",
     "make_heuristic",
 ]

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from math import ceil, prod
 from typing import Any, ClassVar, NamedTuple
 
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from goexplore.environment import ActionSpace
+from goexplore_explore.bonuses.adam import Adam
 from goexplore_explore.bonuses.memory import SAMPLES, CellMemory, Keeps, Rollout, Slots
 from goexplore_explore.bonuses.replay import Replay, Rows
 from goexplore_explore.bonuses.statistics import Whitener
@@ -92,6 +92,7 @@ class Bonus(nn.Module, ABC):
         self.measured_in = self.cells.table("_measured_in", dtype=np.int64)
         self.key_version = nn.Buffer(torch.zeros((), dtype=torch.int64))
         self.build()
+        self.optimiser = Adam(self.parameters())
 
     @abstractmethod
     def build(self) -> None:
@@ -146,18 +147,14 @@ class Bonus(nn.Module, ABC):
         oldest = others[np.argsort(age_rank[others])[: self.rescored - len(urgent)]]
         return slots.take(np.concatenate([urgent, oldest]))
 
-    @cached_property
-    def optimiser(self) -> torch.optim.Optimizer:
-        trained = [parameter for parameter in self.parameters() if parameter.requires_grad]
-        return torch.optim.Adam(trained, self.options.learning_rate, fused=True)
-
     def fit(self, loss: Callable[[Rows], Tensor], steps_left: int = 0) -> None:
-        """Take this round's optimiser steps, on rows of the replay with `steps_left` steps after them."""
+        """Take this round's optimiser steps, on rows of the replay with `steps_left` steps after them.
+
+        It needs the `learning_rate` and `train_ratio` of `goexplore.heuristics.NetworkOptions`.
+        """
         updates = min(ceil(self.training_samples() / BATCH), MAX_UPDATES)
         for rows in self.replay.batches(updates, BATCH, steps_left):
-            self.optimiser.zero_grad()
-            loss(rows).backward()
-            self.optimiser.step()
+            self.optimiser.step(loss(rows), self.options.learning_rate)
 
     def training_samples(self) -> int:
         samples: int = ceil(self.options.train_ratio * len(self.replay.rows(self.replay.fresh_from)))

@@ -5,7 +5,8 @@ import torch
 from goexplore.environment import ContinuousActions
 from goexplore.errors import InvalidInputError
 from goexplore.heuristics import HEURISTICS, make_heuristic
-from goexplore_explore.bonuses import replay
+from goexplore_explore.bonuses import replay, saving
+from goexplore_explore.bonuses.adam import Adam
 from goexplore_explore.bonuses.saving import load, save
 from goexplore_explore.experience import ENDED
 from tests.explore.bonuses.worlds import NEW, OLD, Rooms, make_bonus, recording, scores
@@ -32,6 +33,36 @@ def test_scoring_changes_nothing_and_a_saved_model_carries_on(name, device):
         assert resumed.score(OLD) == world.score(OLD)
         resumed.visit(OLD)
         assert resumed.score(OLD) >= 0
+
+
+def test_a_model_that_would_be_too_large_keeps_its_latest_cells(monkeypatch):
+    monkeypatch.setattr(saving, "MAX_MODEL_BYTES", 4000)
+    bonus, resumed = make_bonus("dora", (1,)), make_bonus("dora", (1,))
+    bonus.observe([recording(2, np.arange(3, 1000))])
+    bonus.observe([recording(2, [3])])
+    load(resumed, saved := save(bonus))
+    assert len(saved) < 4000
+    assert scores(resumed, [2]) == scores(bonus, [2])
+
+
+def test_our_adam_takes_the_steps_of_torchs():
+    ours, theirs = (torch.nn.Parameter(torch.arange(6.0).reshape(2, 3)) for _ in range(2))
+    optimiser, reference = Adam([ours]), torch.optim.Adam([theirs], lr=0.1)
+    for _ in range(5):
+        optimiser.step(ours.sin().sum(), 0.1)
+        reference.zero_grad()
+        theirs.sin().sum().backward()
+        reference.step()
+    assert torch.allclose(ours, theirs)
+
+
+def test_a_refit_forgets_cells_and_keeps_the_model():
+    world = Rooms("rnd")
+    world.visit(OLD)
+    world.bonus.use_keys(1)
+    world.visit(NEW)
+    assert world.keys(OLD) == []
+    assert world.bonus.optimiser.steps[0] == 2
 
 
 def test_a_model_of_another_shape_is_refused():
