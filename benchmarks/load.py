@@ -1,4 +1,4 @@
-"""How much worker traffic one service process takes, and how it fares as an archive grows to a million cells."""
+"""How much worker traffic one service takes, and how it fares as an archive grows to a million cells."""
 
 import argparse
 import math
@@ -57,7 +57,8 @@ def load(database: str, recording: list[Report], rates: list[float], seconds: fl
             print(
                 f"Offered {rate:,.0f} frames/s, took {timings.frames / timings.seconds:,.0f} "
                 f"in {len(timings.reports) / timings.seconds:.0f} reports/s on {busy:.2f} cores; "
-                f"99th percentile: lease {milliseconds(timings.leases, 99)}, report {milliseconds(timings.reports, 99)}"
+                f"99th percentile: lease {milliseconds(timings.leases, 99)}, "
+                f"report {milliseconds(timings.reports, 99)}"
             )
         client.delete_run(run.id)
 

@@ -89,8 +89,8 @@ def measure(case: str, preset: str, rounds: int, seconds: float) -> None:
             bare.append(sum(pool.starmap(bare_rate, [(game, seconds / 4)] * cores)))
         rate, bare_mean = run["frames"] / run["seconds"], statistics.mean(bare)
         print(
-            f"| {game} | {cells} | {bare_mean:,.0f} | {rate:,.0f} | {rate / bare_mean:.0%} | {run['cells']:,} "
-            f"| {database.stat().st_size / run['cells']:,.0f} | {memory:.0f} |",
+            f"| {game} | {cells} | {bare_mean:,.0f} | {rate:,.0f} | {rate / bare_mean:.0%} "
+            f"| {run['cells']:,} | {database.stat().st_size / run['cells']:,.0f} | {memory:.0f} |",
             flush=True,
         )
 
