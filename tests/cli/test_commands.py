@@ -63,7 +63,7 @@ def test_json_and_csv_exports_hold_the_same_actions(sqlite_client, tmp_path):
     [
         ("run montezuma", "did you mean 'montezuma_revenge'?"),
         ("run pong --frames 2x", "'2x' is not a whole number"),
-        ("run pong --workers many", "'many' is not a valid"),
+        ("run pong --workers many", "Invalid value for '--workers'"),
         ("run pong --set sead=1", "did you mean 'seed'?"),
         ("run pong --config none.toml", "none.toml: No such file"),
         ("run pong --db missing/a.db", "Cannot use missing/a.db as a database"),
