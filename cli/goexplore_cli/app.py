@@ -38,6 +38,10 @@ Host = Annotated[str, typer.Option(help="The address to listen on. Any but loopb
 Port = Annotated[
     int | None, typer.Option(min=0, max=65535, help="The port to listen on.  [default: a free one]")
 ]
+Ray = Annotated[
+    str | None,
+    typer.Option("--ray", metavar="ADDRESS", help="Run the workers on this Ray cluster: HOST:PORT or auto."),
+]
 WorkerUrl = Annotated[str, typer.Option("--url", metavar="URL", envvar="GOEXPLORE_URL", help="The service.")]
 WorkerName = Annotated[str | None, typer.Option("--name", help="Shown in the UI; unique among workers.")]
 Supervised = Annotated[bool, typer.Option("--supervised", hidden=True)]

@@ -10,7 +10,7 @@ from goexplore.client import Client
 from goexplore.errors import GoExploreError, UnavailableError
 from goexplore.jobs import EvaluationJob, Job, TrainingJob
 from goexplore_cli.connecting import Session, connect
-from goexplore_cli.launcher import LocalLauncher
+from goexplore_cli.launcher import launch
 from goexplore_cli.output import next_steps, print_json, print_table, readable, say
 from goexplore_cli.progress import progress_bar
 from goexplore_cli.stopping import stop_on_signals
@@ -30,12 +30,14 @@ class JobCommand:
     cores: int | None
     wait: bool
     as_json: bool
+    ray: str | None
+    host: str
 
     def see_through(self, queue_job: Callable[[Client], Job]) -> None:
         stop = stop_on_signals()
         job = None
         while True:
-            with connect(self.url, self.db, self.plugins, port=None, warm_up=True) as session:
+            with connect(self.url, self.db, self.plugins, self.host, port=None, warm_up=True) as session:
                 job = job or queue_job(session.client)
                 try:
                     if self.wait:
@@ -65,14 +67,14 @@ class JobCommand:
             say(f"{'Resuming' if job.frames else 'Training'} {job.name} to match {demos}")
             say(f"Watch it at {session.server.link if session.server else client.url}")
         crew = {}
-        if self.url:
+        if self.url and not self.ray:
             say(f"If nothing happens, add a worker: goexplore worker robustify --url {client.url}")
         else:
             cores = [f"--cores={self.cores}"] if self.cores else []
             crew[worker_name(f"job{job.id}")] = ["robustify", f"--job={job.id}", *cores]
 
         was_stalled = False
-        with LocalLauncher(client.url, session.token, self.plugins) as launcher, progress_bar() as show:
+        with launch(session, self.plugins, self.ray) as launcher, progress_bar() as show:
             while job.status in ("queued", "running") and not stop.is_set():
                 launcher.keep(crew)
                 if isinstance(job, TrainingJob):

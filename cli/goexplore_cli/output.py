@@ -38,8 +38,12 @@ def readable(value: object) -> str:
 
 def next_steps(steps: Mapping[str, str], url: str | None, db: str | None) -> str:
     """Commands by their purpose, each pointed at the same service or database."""
-    # A database URL may hold a password.
-    place = f" --url {url}" if url else f" --db {'URL' if '://' in db else shlex.quote(db)}" if db else ""
+    from goexplore.client.connection import service_address
+
+    # Either may hold a secret.
+    place = f" --db {'URL' if '://' in db else shlex.quote(db)}" if db else ""
+    if url:
+        place = f" --url {service_address(url)}"
     return "\n" + "\n".join(
         f"{purpose + ':':<21}goexplore {command}{place}" for purpose, command in steps.items()
     )

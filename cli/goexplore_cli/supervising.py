@@ -7,7 +7,7 @@ import threading
 from goexplore.errors import NotFoundError
 from goexplore.models import Run
 from goexplore_cli.connecting import Session
-from goexplore_cli.launcher import Crew, LocalLauncher
+from goexplore_cli.launcher import Crew, Launcher
 from goexplore_cli.output import readable
 from goexplore_cli.progress import progress_bar
 
@@ -35,9 +35,7 @@ def summary(run: Run) -> str:
     return ", ".join([f"score {readable(run.best_score)}", *parts, pace])
 
 
-def supervise(
-    session: Session, launcher: LocalLauncher, run: Run, workers: int, stop: threading.Event
-) -> Run:
+def supervise(session: Session, launcher: Launcher, run: Run, workers: int, stop: threading.Event) -> Run:
     """Explore `run`, and whatever the UI starts meanwhile, until all of it is finished or `stop` is set."""
     client = session.client
     launches = session.server.context.launches if session.server else None

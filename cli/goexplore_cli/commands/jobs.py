@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from goexplore.errors import InvalidInputError
-from goexplore_cli.app import Db, Json, Plugins, Url, app
+from goexplore_cli.app import Db, Host, Json, Plugins, Ray, Url, app
 from goexplore_cli.commands.robustify import Cores, PolicyName, Wait, service_url
 from goexplore_cli.connecting import connect, service_config
 from goexplore_cli.output import print_json, print_table, say
@@ -72,6 +72,8 @@ def extend(
     frames: Annotated[str | None, typer.Option(help="The new budget in all.  [default: the old one]")] = None,
     cores: Cores = None,
     wait: Wait = True,
+    ray: Ray = None,
+    host: Host = "127.0.0.1",
     plugins: Plugins = None,
     url: Url = None,
     db: Db = None,
@@ -80,7 +82,7 @@ def extend(
     """Carry a training on from its checkpoint."""
     from goexplore_cli.following import JobCommand
 
-    command = JobCommand(service_url(url, db), db, plugins, cores, wait, as_json)
+    command = JobCommand(service_url(url, db), db, plugins, cores, wait, as_json, ray, host)
     command.see_through(lambda client: client.extend_job(client.find_job(job).id, frames))
 
 

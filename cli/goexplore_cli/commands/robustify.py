@@ -7,7 +7,19 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from goexplore.errors import InvalidInputError
-from goexplore_cli.app import Db, Json, Plugins, Supervised, Url, WorkerName, WorkerUrl, app, worker_app
+from goexplore_cli.app import (
+    Db,
+    Host,
+    Json,
+    Plugins,
+    Ray,
+    Supervised,
+    Url,
+    WorkerName,
+    WorkerUrl,
+    app,
+    worker_app,
+)
 
 if TYPE_CHECKING:
     from goexplore.client import Client
@@ -47,6 +59,8 @@ def robustify(
         list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Any setting, as in ppo.epochs=4.")
     ] = None,
     wait: Wait = True,
+    ray: Ray = None,
+    host: Host = "127.0.0.1",
     plugins: Plugins = None,
     url: Url = None,
     db: Db = None,
@@ -70,7 +84,7 @@ def robustify(
         demos = [{"run": run, "cell": cell} for run in run_ids for cell in cells or (None,)]
         return client.robustify(RobustifySettings.parse(values | {"demos": demos}), resume=True)
 
-    JobCommand(service_url(url, db), db, plugins, cores, wait, as_json).see_through(queue_job)
+    JobCommand(service_url(url, db), db, plugins, cores, wait, as_json, ray, host).see_through(queue_job)
 
 
 @app.command()
@@ -85,6 +99,8 @@ def evaluate(
     device: Device = None,
     cores: Cores = None,
     wait: Wait = True,
+    ray: Ray = None,
+    host: Host = "127.0.0.1",
     plugins: Plugins = None,
     url: Url = None,
     db: Db = None,
@@ -101,7 +117,7 @@ def evaluate(
     def queue_job(client: "Client") -> "Job":
         return client.evaluate(EvaluationSettings.parse(values | {"policy": client.find_policy(policy).id}))
 
-    JobCommand(service_url(url, db), db, plugins, cores, wait, as_json).see_through(queue_job)
+    JobCommand(service_url(url, db), db, plugins, cores, wait, as_json, ray, host).see_through(queue_job)
 
 
 @worker_app.command("robustify")

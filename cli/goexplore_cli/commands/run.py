@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from goexplore.errors import InvalidInputError, UnavailableError
-from goexplore_cli.app import Db, Host, Json, Plugins, Port, Url, app
+from goexplore_cli.app import Db, Host, Json, Plugins, Port, Ray, Url, app
 from goexplore_cli.output import next_steps, print_run, say
 
 if TYPE_CHECKING:
@@ -35,6 +35,7 @@ def run(
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="Any setting, as in rollout.steps=50."),
     ] = None,
+    ray: Ray = None,
     host: Host = "127.0.0.1",
     port: Port = None,
     plugins: Plugins = None,
@@ -46,10 +47,9 @@ def run(
 
     It ends at the budget or on Ctrl-C. The same command resumes the run.
     """
-    from goexplore.processes import usable_cores
     from goexplore.settings import RunSettings
     from goexplore_cli.connecting import connect
-    from goexplore_cli.launcher import LocalLauncher
+    from goexplore_cli.launcher import launch
     from goexplore_cli.settings_files import gather_settings
     from goexplore_cli.stopping import stop_on_signals
 
@@ -58,7 +58,6 @@ def run(
     if "env" not in values:
         raise InvalidInputError("Name an environment, as in: goexplore run montezuma_revenge")
     settings = RunSettings.parse(values)
-    workers = usable_cores() if workers is None else workers
     stop = stop_on_signals()
 
     while True:
@@ -70,8 +69,9 @@ def run(
             say(f"Watch it at {session.server.link if session.server else session.client.url}")
             session.client.patience = REMOTE_PATIENCE_SECONDS if url or session.server else 0
             try:
-                with LocalLauncher(session.client.url, session.token, plugins) as launcher:
-                    current = supervise(session, launcher, current, workers, stop)
+                with launch(session, plugins, ray) as launcher:
+                    count = launcher.cores if workers is None else workers
+                    current = supervise(session, launcher, current, count, stop)
                 break
             except UnavailableError:
                 if url or session.server or stop.is_set():
