@@ -7,16 +7,28 @@ from pydantic import Field, JsonValue
 
 from goexplore.options import Count, Name, Options, Seed
 
+PAPER_REPEAT = 0.95
+
 
 class RolloutSettings(Options):
     """How a worker explores after it has returned to a cell."""
 
+    adaptive: bool = True
+    """Whether rollouts adapt to the game. If not, each start gets one rollout of `steps` steps."""
     steps: int = Field(100, ge=1, le=10_000)
-    """The most steps in one rollout."""
-    repeat: float = Field(0.95, ge=0, lt=1)
-    """The chance of keeping the last action instead of drawing a new one."""
+    """The steps that a start gets. Adaptive rollouts may take fewer, or more while they set records."""
+    repeat: float | None = Field(None, ge=0, lt=1)
+    """The chance of keeping the last action. By default adaptive rollouts learn it, and others use 0.95."""
     end_on_life_loss: bool = False
-    """Whether losing a life ends a rollout."""
+    """Whether losing a life always ends a rollout. Adaptive ones otherwise play on only when stalled."""
+    patience: int = Field(16, ge=1, le=10_000)
+    """Most adaptive rollouts stop after this many steps without a find."""
+    follow_finds: bool = True
+    """Whether adaptive rollouts go on from their own finds without asking the service."""
+    drop_doomed: bool = True
+    """Whether adaptive rollouts discard what they found just before a death."""
+    wait: bool = True
+    """Whether some adaptive rollouts begin by doing nothing, to meet moving hazards at another moment."""
 
 
 class RunSettings(Options):
@@ -34,7 +46,7 @@ class RunSettings(Options):
     """The representation. By default `downscaled` for pictures and `grid` otherwise."""
     cell_options: dict[str, JsonValue] = Field(default_factory=dict)
     """Options of the representation."""
-    heuristic: Name = "go-explore"
+    heuristic: Name = "adaptive"
     """The cell-selection heuristic."""
     heuristic_options: dict[str, JsonValue] = Field(default_factory=dict)
     """Options of the heuristic."""
@@ -48,9 +60,14 @@ class RunSettings(Options):
     """Keyword arguments of a Gymnasium environment."""
     max_episode_frames: Count = 108_000
     """An episode ends after this many frames, since some games never end."""
-    lease_steps: int = Field(2000, ge=1, le=10_000)
+    lease_steps: int = Field(1000, ge=1, le=10_000)
     """The most steps that a worker explores between two reports."""
     rollout: RolloutSettings = RolloutSettings()
+
+    def representation(self, default: str) -> str:
+        """The representation that these settings mean, given the environment's default."""
+        cells = self.cells or default
+        return "dynamic" if (self.preset, cells.lower()) == ("paper", "downscaled") else cells
 
     def with_preset(self) -> Self:
         """These settings, with the preset's values in place of those that were left out."""
@@ -62,7 +79,8 @@ PRESETS: dict[str, dict[str, Any]] = {
     "paper": {
         "heuristic": "go-explore",
         "max_episode_frames": 400_000,
-        "rollout": {"steps": 100, "repeat": 0.95, "end_on_life_loss": False},
+        "rollout": {"adaptive": False, "steps": 100, "repeat": PAPER_REPEAT, "end_on_life_loss": False},
+        "lease_steps": 2000,
     },
 }
 

@@ -8,11 +8,14 @@ from goexplore.models import Run
 from goexplore.protocol import Lease, NewKey, Report, Root, Start
 from goexplore.representations import make_representation
 from goexplore.representations.features import FeatureReader
+from goexplore.representations.fitted import Fitted
 from goexplore.returning import Returner
 from goexplore.settings import RolloutSettings
 from goexplore.simulators import make_simulator
 from goexplore_explore.experience import Recorder
+from goexplore_explore.habits import Habits
 from goexplore_explore.known import KnownCells
+from goexplore_explore.pursuit import Pursuit
 from goexplore_explore.rollouts import Rollouts
 
 
@@ -29,14 +32,19 @@ class Explorer:
         self._representation = make_representation(self._cells, run.cell_options, self.simulator)
         self._key_version = run.key_version
         self._known = KnownCells()
+        self._habits = Habits()
 
     def learn(self, lease: Lease) -> None:
         """Catch up with the archive. Every lease must pass through here, in order, whatever its status."""
         if lease.key_version != self._key_version:
+            previous = self._representation
             self._representation = make_representation(self._cells, lease.cell_options, self.simulator)
+            if isinstance(self._representation, Fitted) and isinstance(previous, Fitted):
+                self._representation.inherit(previous)
             self._key_version = lease.key_version
             self._known = KnownCells()
         self._known.learn(lease.known)
+        self._habits.hear(lease.known)
 
     def work(self, lease: Lease) -> Report:
         report = Report(lease.id, self._worker, lease.key_version, frames=0)
@@ -47,10 +55,11 @@ class Explorer:
         rollouts = Rollouts(
             self._representation, self._known, settings, self._max_length, lease.seed, recorder
         )
+        explore = Pursuit(rollouts, self._habits).explore if settings.adaptive else rollouts.explore
         for start in lease.starts:
             steps_left = (lease.frames - report.frames) // self._frame_skip
             if steps_left > 0 and self._return_to(start, report):
-                report.frames += rollouts.explore(start, steps_left) * self._frame_skip
+                report.frames += explore(start, steps_left) * self._frame_skip
         rollouts.findings.write_to(report, self._returner)
 
         if recorder:

@@ -33,6 +33,8 @@ class Found:
     features: list[int]
     snapshot: bytes
     frame: Picture | None
+    is_news: bool
+    """Whether it is more than a slightly shorter way to a known cell."""
 
 
 class Findings:

@@ -1,15 +1,66 @@
 """Return to a cell, then explore from it."""
 
+from dataclasses import dataclass, field
+from math import inf
 from random import Random
 
-from goexplore.merge import END_KEY, digest, rank
+from goexplore.merge import END_KEY, Rank, digest, rank
 from goexplore.protocol import Outcome, Start
 from goexplore.representations import Representation
 from goexplore.representations.features import FeatureReader
-from goexplore.settings import RolloutSettings
+from goexplore.representations.fitted import Fitted
+from goexplore.settings import PAPER_REPEAT, RolloutSettings
 from goexplore_explore.experience import Recorder
 from goexplore_explore.findings import Findings, Found, Path
 from goexplore_explore.known import KnownCells
+
+NOOP = 0
+RESTLESS_STEPS = 4
+RESTLESS_REPEAT = 0.6
+RESPAWN_STEPS = 64
+
+
+@dataclass(slots=True)
+class Plan:
+    """How one rollout acts and when it stops. The defaults give the paper's rollout."""
+
+    max_steps: int
+    repeat: float
+    stops_at_life_loss: bool
+    stops_at_penalty: bool = False
+    steps: float = inf
+    """It stops here unless it finds something."""
+    patience: int = 0
+    """Each piece of news lets it go on for this many more steps."""
+    allowance: int = 0
+    """After this many steps, only a score above `record` lets it go on."""
+    record: float = inf
+    shortcut: float = inf
+    """A route that is shorter by more than this is news too."""
+    doomed_steps: int = 0
+    """Finds this close before a death are forgotten if the rollout plays on."""
+    wait: int = 0
+    """It begins by doing nothing for this many steps."""
+    is_restless: bool = False
+    """Whether an action that leads nowhere is soon dropped."""
+
+
+@dataclass(slots=True)
+class Rollout:
+    """What a rollout did. Its finds count only once they are committed."""
+
+    outcome: Outcome
+    path: Path
+    finds: list[Found] = field(default_factory=list)
+    penalties: int = 0
+    has_ended: bool = False
+    was_fatal: bool = False
+    was_penalised: bool = False
+    """Like `was_fatal`, this says why it stopped."""
+
+    @property
+    def length(self) -> int:
+        return self.path.start + self.outcome.steps
 
 
 class Rollouts:
@@ -25,71 +76,110 @@ class Rollouts:
         recorder: Recorder | None,
     ) -> None:
         self.findings = Findings()
-        self._simulator = representation.simulator
+        self.simulator = representation.simulator
+        self.settings = settings
+        self.random = Random(seed)
         self._representation = representation
+        self._fitted = representation if isinstance(representation, Fitted) else None
         self._features = FeatureReader(representation)
         self._known = known
-        self._settings = settings
         self._max_length = max_length
-        self._random = Random(seed)
         self._recorder = recorder
 
     def explore(self, start: Start, steps_left: int) -> int:
-        """Explore from `start`, where the simulator stands. Returns the steps taken."""
-        simulator, settings, recorder = self._simulator, self._settings, self._recorder
+        """One plain rollout from `start`, where the simulator stands. Returns the steps taken."""
+        settings = self.settings
+        repeat = PAPER_REPEAT if settings.repeat is None else settings.repeat
+        plan = Plan(min(settings.steps, steps_left), repeat, settings.end_on_life_loss)
+        rollout = self.roll(start.key, start.score, Path(start.segment, start.length, []), start.arm, plan)
+        self.commit(rollout, rollout.finds)
+        return rollout.outcome.steps
+
+    def roll(self, start_key: int, start_score: float, path: Path, arm: int, plan: Plan) -> Rollout:
+        """Extend the empty `path` from where the simulator stands."""
+        simulator, recorder, fitted = self.simulator, self._recorder, self._fitted
         # Looked up once: this loop has about 20 microseconds a step beside the emulator.
         step, key_now, known = simulator.step, self._representation.key, self._known.get
-        random, draw_action = self._random, simulator.traits.actions.sample
+        random, draw_action = self.random, simulator.traits.actions.sample
 
-        path = Path(start.segment, start.length, [])
-        outcome = Outcome(start.key, 0, arm=start.arm)
-        score, lives, touched = start.score, simulator.lives(), {start.key}
-        action, last_key = draw_action(random), None
+        rollout = Rollout(outcome := Outcome(start_key, 0, arm=arm), path)
+        score, lives, touched = start_score, simulator.lives(), {start_key}
+        own: dict[int, Rank] = {}
+        action, last_key, moved_at = NOOP if plan.wait else draw_action(random), None, 0
+        deadline, allowance, record = plan.wait + plan.steps, plan.allowance, plan.record
         if recorder:
-            recorder.begin(start.key)
+            recorder.begin(start_key)
+        if fitted:
+            fitted.begin_rollout(path.start)
 
-        for length in range(start.length + 1, start.length + min(settings.steps, steps_left) + 1):
+        for steps in range(1, plan.max_steps + 1):
             reward, has_ended = step(action)
             path.actions.append(action)
             score += reward
+            length = path.start + steps
             has_ended = has_ended or length >= self._max_length
             lives, lives_before = simulator.lives(), lives
-            is_fatal = lives < lives_before and settings.end_on_life_loss
-            raw_key = None if has_ended or is_fatal else key_now()
+            rollout.penalties += reward < 0
+            rollout.was_penalised = reward < 0 and plan.stops_at_penalty and not has_ended
+            must_stop = rollout.was_penalised or (lives < lives_before and plan.stops_at_life_loss)
+            raw_key = None if has_ended or must_stop else key_now()
             key = END_KEY if has_ended else None if raw_key is None else digest(raw_key)
-            outcome.died = outcome.died or key is None or lives < lives_before
             if recorder:
                 recorder.step(action, reward, key, has_ended)
-            if key is None:
-                break
+            if key is None or lives < lives_before:
+                outcome.died = True
+                rollout.was_fatal = not key and not rollout.was_penalised
+                if key is None:
+                    break
+                if key and plan.doomed_steps:
+                    rollout.finds = [f for f in rollout.finds if f.length <= length - plan.doomed_steps]
+                    deadline = max(deadline, steps + RESPAWN_STEPS)
+            if fitted:
+                fitted.note_step(reward)
 
             # Staying in a cell without a reward only makes the way to it longer.
             if key != last_key or reward > 0:
-                last_key = key
+                last_key, moved_at = key, steps
                 touched.add(key)
-                outcome.gain = max(outcome.gain, score - start.score)
-                best = known(key)
+                outcome.gain = max(outcome.gain, score - start_score)
+                best = own.get(key) or known(key)
                 if best is None or rank(score, length) > best:
-                    outcome.new += best is None
-                    outcome.improved += best is not None
-                    self._keep(key, score, length, path)
-            if has_ended:
+                    own[key] = rank(score, length)
+                    is_news = best is None or score > best.score or length + plan.shortcut < -best.brevity
+                    rollout.finds.append(self._save(key, score, length, path, is_news))
+                    if score > record:
+                        record, allowance = score, steps + self.settings.steps
+                    if is_news and steps < allowance:
+                        deadline = max(deadline, steps + plan.patience)
+            if has_ended or steps >= deadline:
+                rollout.has_ended = has_ended
                 break
-            if random.random() >= settings.repeat:
-                action = draw_action(random)
+            if steps >= plan.wait:
+                is_stuck = plan.is_restless and steps - moved_at >= RESTLESS_STEPS
+                if steps == plan.wait or random.random() >= (RESTLESS_REPEAT if is_stuck else plan.repeat):
+                    action, moved_at = draw_action(random), steps
 
         outcome.steps = len(path.actions)
+        if fitted:
+            fitted.end_rollout(plan.doomed_steps if outcome.died else 0)
         self.findings.paths.append(path)
         self.findings.visits.update(touched)
         self.findings.outcomes.append(outcome)
-        return outcome.steps
+        return rollout
 
-    def _keep(self, key: int, score: float, length: int, path: Path) -> None:
-        simulator = self._simulator
+    def commit(self, rollout: Rollout, finds: list[Found]) -> None:
+        """Make `finds` part of the report, to the credit of `rollout`."""
+        for found in finds:
+            best = self._known.get(found.key)
+            if best is None or rank(found.score, found.length) > best:
+                rollout.outcome.new += best is None
+                rollout.outcome.improved += best is not None
+                self._known.put(found.key, rank(found.score, found.length))
+                self.findings.found[found.key] = found
+
+    def _save(self, key: int, score: float, length: int, path: Path, is_news: bool) -> Found:
+        simulator = self.simulator
+        frame = simulator.frame() if simulator.traits.has_pictures else None
         if self._recorder:
             self._recorder.mark_find()
-        frame = simulator.frame() if simulator.traits.has_pictures else None
-        self._known.put(key, rank(score, length))
-        self.findings.found[key] = Found(
-            key, score, length, path, self._features.read(), simulator.snapshot(), frame
-        )
+        return Found(key, score, length, path, self._features.read(), simulator.snapshot(), frame, is_news)

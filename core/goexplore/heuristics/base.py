@@ -118,6 +118,7 @@ HEURISTICS = _Heuristics(
     "heuristic",
     "goexplore.heuristics",
     {
+        "adaptive": "goexplore.heuristics.adaptive:Adaptive",
         "go-explore": "goexplore.heuristics.paper:GoExplore",
         "uniform": "goexplore.heuristics.uniform:Uniform",
         "epsilon-greedy": "goexplore.heuristics.bandits:EpsilonGreedy",

@@ -14,6 +14,10 @@ from goexplore_service.archive.table import CellTable
 from goexplore_service.storage.records import RunRecord
 
 FIRST_LEASE_STEPS = 200
+PLAIN_SHARE = 1 / 8
+"""The size of a lease, as a share of what has been explored."""
+ADAPTIVE_SHARE = 1 / 12
+"""The same for all open leases together."""
 MAX_STARTS = 500
 MAX_STALE = 500
 MAX_STALE_SHARE = 0.1
@@ -55,7 +59,9 @@ class Dispatcher:
         if self._table.stale_count > MAX_STALE_SHARE * self._table.count:
             return 0
         frame_skip = self._run.definition.environment.frame_skip
-        steps = min(settings.lease_steps, max(FIRST_LEASE_STEPS, explored // frame_skip // 8))
+        # Adaptive search gains most from fresh news, so the more leases are open, the shorter each is.
+        share = ADAPTIVE_SHARE / (len(self._book.open) + 1) if settings.rollout.adaptive else PLAIN_SHARE
+        steps = min(settings.lease_steps, max(FIRST_LEASE_STEPS, int(share * explored / frame_skip)))
         if settings.frames is not None:
             leased = sum(lease.frames for lease in self._book.open.values())
             steps = min(steps, (settings.frames - explored - leased) // frame_skip)
