@@ -1,5 +1,6 @@
 """Request bodies: their size limits, and MessagePack in and out."""
 
+from collections.abc import AsyncIterator
 from typing import Any
 
 import msgspec
@@ -28,7 +29,7 @@ class BodyLimitMiddleware:
 
         def check(size: int) -> None:
             if size > (limit := scope.get(_LIMIT, MAX_BODY_BYTES)):
-                raise HTTPException(413, f"This request's body may be at most {limit // 2**20} MiB.")
+                raise HTTPException(413, f"This request's body may be at most {limit // 2**20:,} MiB.")
 
         async def receive_within_limit() -> Message:
             nonlocal received
@@ -45,6 +46,12 @@ async def read_body(request: Request, limit: int = MAX_BODY_BYTES) -> bytes:
     """The raw body, for a route that needs its own limit."""
     request.scope[_LIMIT] = limit
     return await request.body()
+
+
+def stream_body(request: Request, limit: int) -> AsyncIterator[bytes]:
+    """The raw body in chunks, for one that may not fit in memory."""
+    request.scope[_LIMIT] = limit
+    return request.stream()
 
 
 def wire_response(message: object) -> Response:

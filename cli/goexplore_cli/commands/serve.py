@@ -3,7 +3,7 @@
 import logging
 from contextlib import suppress
 
-from goexplore.errors import NotFoundError, UnavailableError
+from goexplore.errors import GoExploreError, NotFoundError, UnavailableError
 from goexplore_cli.app import Db, Host, Plugins, Port, app
 
 logger = logging.getLogger(__name__)
@@ -23,10 +23,13 @@ def serve(host: Host = "127.0.0.1", port: Port = None, plugins: Plugins = None, 
     start_logging()
     with start_service(service_config(db, plugins, host, port)) as server:
         from goexplore_service.journal import Journal
+        from goexplore_service.storage.postgres_lock import TAKEN_OVER
 
         say(f"Serving {server.context.database.name} at {server.link}")
         journal = Journal(server.context.runs)
         while not stop.wait(JOURNAL_SECONDS):
+            if server.context.database.is_lost.is_set():
+                raise GoExploreError(TAKEN_OVER)
             with suppress(UnavailableError, NotFoundError):  # the next update catches up
                 journal.update()
         logger.info("Stopping once the requests in flight are answered")

@@ -22,6 +22,7 @@ T = TypeVar("T")
 _ERRORS = {error.status: error for error in GoExploreError.__subclasses__()}
 _GATEWAY_ERRORS = (502, 504)
 _FIRST_PAUSE = 0.05
+_UPLOAD_TIMEOUT = httpx.Timeout(600, connect=5, read=None)  # storing a large run may take long
 _adapter = cache(TypeAdapter)
 
 
@@ -84,11 +85,14 @@ class Connection:
         with self._reaching():
             return self._checked(self._http.request(method, path, **arguments))
 
-    @contextmanager
-    def download(self, path: str) -> Iterator[Iterator[bytes]]:
+    def download(self, path: str) -> Iterator[bytes]:
         """The chunks of a response that may not fit in memory."""
         with self._reaching(), self._http.stream("GET", path) as response:
-            yield self._checked(response).iter_bytes()
+            yield from self._checked(response).iter_bytes()
+
+    def upload(self, path: str, chunks: Iterator[bytes], **arguments: Any) -> httpx.Response:
+        """Post a body that may not fit in memory. It cannot be sent twice, so it is not retried."""
+        return self._request_once("POST", path, content=chunks, timeout=_UPLOAD_TIMEOUT, **arguments)
 
     @contextmanager
     def _reaching(self) -> Iterator[None]:

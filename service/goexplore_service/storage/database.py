@@ -3,20 +3,21 @@
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from sqlalchemy import Connection, func, inspect, select
+from sqlalchemy import Connection, inspect, select
 from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
 from goexplore.errors import AlreadyServedError, InvalidInputError, UnavailableError
-from goexplore_service.storage import tables
+from goexplore_service.storage import job_tables, tables
 from goexplore_service.storage.engines import database_url, make_engine, public_name, token_file
+from goexplore_service.storage.postgres_lock import PostgresLock
 from goexplore_service.storage.schema import check_schema, migrate
 
-_ADVISORY_LOCK = int.from_bytes(b"goexplor")
+WATCH_SECONDS = 0.5
 
 
 class Database:
@@ -28,6 +29,8 @@ class Database:
         self.token_file = token_file(url)
         self._is_new_file = self._file is not None and not os.path.exists(self._file)
         self.engine = make_engine(url)
+        self.is_lost = threading.Event()
+        """Set for good once another service has had the database, which makes this one's memory stale."""
         # SQLite has one writer, and makes the others poll.
         self._one_writer: AbstractContextManager[object] = threading.Lock() if self._file else nullcontext()
         with ExitStack() as resources:
@@ -39,32 +42,47 @@ class Database:
             self._resources = resources.pop_all()
 
     def _open(self, resources: ExitStack) -> None:
+        postgres_lock = PostgresLock(self.engine, self.is_lost)
         with self.engine.connect() as connection:
             check_schema(connection, self.name)
-        if not self._lock(resources):
-            with self.engine.connect() as connection:
+            # Both kinds of lock die with their process, so a killed service leaves none behind.
+            is_ours = self._lock_file(resources) if self._file else postgres_lock.take(connection)
+            connection.commit()
+            if not is_ours:
                 is_migrated = inspect(connection).has_table(tables.service.name)
                 url = connection.scalar(select(tables.service.c.url)) if is_migrated else None
-            raise AlreadyServedError(self.name, url)
-        if self._file:
-            with closing(self.engine.raw_connection()) as driver_connection:
-                driver_connection.cursor().execute("PRAGMA journal_mode = WAL")
-        with self.engine.begin() as connection:
-            migrate(connection)
-            connection.execute(tables.service.delete())
+                raise AlreadyServedError(self.name, url)
+            if self._file:
+                connection.connection.cursor().execute("PRAGMA journal_mode = WAL").close()
+            with connection.begin():
+                migrate(connection)
+                connection.execute(tables.service.delete())
+            if not self._file:
+                postgres_lock.keep(connection)
+                self._watch(resources)
 
-    def _lock(self, resources: ExitStack) -> bool:
-        """Both kinds of lock die with their process, so a killed service leaves none behind."""
-        if self._file:
-            try:
-                resources.enter_context(FileLock(f"{self._file}.lock", timeout=0, thread_local=False))
-            except Timeout:
-                return False
-            return True
-        holder = resources.enter_context(
-            self.engine.connect().execution_options(isolation_level="AUTOCOMMIT")
-        )
-        return bool(holder.scalar(select(func.pg_try_advisory_lock(_ADVISORY_LOCK))))
+    def _lock_file(self, resources: ExitStack) -> bool:
+        try:
+            resources.enter_context(FileLock(f"{self._file}.lock", timeout=0, thread_local=False))
+        except Timeout:
+            return False
+        return True
+
+    def _watch(self, resources: ExitStack) -> None:
+        """An idle service, too, must notice that its connections are gone and take the lock again."""
+        is_closing = threading.Event()
+
+        def watch() -> None:
+            while not is_closing.wait(WATCH_SECONDS):
+                for _ in range(2):  # the first may only find out that the connections are dead
+                    with suppress(UnavailableError):
+                        self.ping()
+                        break
+
+        watcher = threading.Thread(target=watch, name="goexplore database", daemon=True)
+        watcher.start()
+        resources.callback(watcher.join)
+        resources.callback(is_closing.set)
 
     def announce(self, url: str) -> None:
         """Record where other commands can reach the service that holds this database."""
@@ -79,6 +97,14 @@ class Database:
     def read(self) -> Iterator[Connection]:
         with self._reporting_outages(), self.engine.connect() as connection:
             yield connection
+
+    @contextmanager
+    def read_at_one_moment(self) -> Iterator[Connection]:
+        """Several queries that see the same state. It holds up no writer."""
+        with self.read() as connection:
+            yield (
+                connection if self._file else connection.execution_options(isolation_level="REPEATABLE READ")
+            )
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
@@ -98,8 +124,10 @@ class Database:
     def close(self) -> None:
         """Let go of the database. A file that was made for nothing is removed again."""
         if self._file and self._is_new_file:
-            with self.read() as connection:
-                is_unused = connection.scalar(select(tables.runs.c.id).limit(1)) is None
+            is_unused = False
+            with suppress(UnavailableError), self.read() as connection:
+                ids = select(tables.runs.c.id).union_all(select(job_tables.jobs.c.id))
+                is_unused = connection.scalar(ids.limit(1)) is None
             if is_unused:
                 self.engine.dispose()
                 self._file.unlink()

@@ -10,6 +10,8 @@ from sqlalchemy.exc import ArgumentError
 from goexplore.errors import InvalidInputError
 
 _URL_FORM = "A database URL looks like postgresql://USER:PASSWORD@HOST:PORT/NAME."
+# On both ends. By default, a machine that vanishes would keep the database locked for two hours.
+_KEEPALIVES = {"keepalives_idle": 15, "keepalives_interval": 5, "keepalives_count": 3}
 
 
 def database_url(location: str) -> URL:
@@ -48,14 +50,25 @@ def token_file(url: URL) -> Path | None:
 
 
 def make_engine(url: URL) -> Engine:
-    if url.get_backend_name() == "postgresql":
-        try:
-            return create_engine(
-                url, pool_size=10, hide_parameters=True, connect_args={"connect_timeout": 10}
-            )
-        except ImportError:
-            raise InvalidInputError("PostgreSQL needs the `postgres` extra of goexplore.") from None
+    return _postgres_engine(url) if url.get_backend_name() == "postgresql" else _sqlite_engine(url)
 
+
+def _postgres_engine(url: URL) -> Engine:
+    options = {"connect_timeout": 10} | _KEEPALIVES
+    try:
+        engine = create_engine(url, pool_size=10, hide_parameters=True, connect_args=options)
+    except ImportError:
+        raise InvalidInputError("PostgreSQL needs the `postgres` extra of goexplore.") from None
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        connection.execute("; ".join(f"SET tcp_{name} = {value}" for name, value in _KEEPALIVES.items()))
+        connection.commit()
+
+    return engine
+
+
+def _sqlite_engine(url: URL) -> Engine:
     engine = create_engine(url, pool_size=10, hide_parameters=True, connect_args={"timeout": 30})
 
     @event.listens_for(engine, "connect")

@@ -14,6 +14,10 @@ _IN_WHEEL = Path(__file__).parents[1] / "migrations"
 MIGRATIONS = _IN_WHEEL if _IN_WHEEL.exists() else Path(__file__).parents[3] / "migrations"
 
 
+def schema_version(connection: Connection) -> str:
+    return str(connection.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}")))
+
+
 def check_schema(connection: Connection, name: str) -> None:
     """Refuse a database that is not empty and not one that this release knows."""
     tables = inspect(connection).get_table_names()
@@ -21,8 +25,8 @@ def check_schema(connection: Connection, name: str) -> None:
         return
     if VERSION_TABLE not in tables:
         raise InvalidInputError(f"{name} is not a goexplore database: it holds another program's tables.")
-    version = connection.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}"))
-    if version not in {script.revision for script in ScriptDirectory(MIGRATIONS).walk_revisions()}:
+    known = {script.revision for script in ScriptDirectory(MIGRATIONS).walk_revisions()}
+    if schema_version(connection) not in known:
         raise InvalidInputError(f"{name} was written by a newer release of goexplore; upgrade to open it.")
 
 
