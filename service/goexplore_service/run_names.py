@@ -16,7 +16,7 @@ def default_name(asked: RunSettings, new: NewRun) -> str:
     settings = new.settings
     usual = RunSettings(env=settings.env, preset=settings.preset).with_preset()
     parts = [settings.env]
-    if settings.cells != new.default_cells:
+    if settings.cells != usual.representation(new.default_cells):
         parts.append(settings.cells or "")
     if settings.preset != "default":
         parts.append(settings.preset)

@@ -65,7 +65,8 @@ REPRESENTATIONS = Registry[Representation](
     {
         "domain": "goexplore.representations.domain:Domain",
         "downscaled": "goexplore.representations.downscaled:Downscaled",
-        "fixed": "goexplore.representations.downscaled:Fixed",
+        "dynamic": "goexplore.representations.dynamic:Dynamic",
+        "fixed": "goexplore.representations.fixed:Fixed",
         "grid": "goexplore.representations.grid:Grid",
         "minigrid": "goexplore.representations.worlds:MiniGridCells",
         "mujoco": "goexplore.representations.worlds:MujocoCells",

@@ -32,7 +32,7 @@ def define_run(settings: RunSettings) -> NewRun:
 
     environment = find_environment(settings.env, settings.frame_skip, settings.seed, settings.env_options)
     simulator = make_simulator(environment)
-    cells = REPRESENTATIONS.canonical(settings.cells or default_cells(simulator))
+    cells = REPRESENTATIONS.canonical(settings.representation(default_cells(simulator)))
     representation = make_representation(cells, settings.cell_options, simulator)
     features = FeatureReader(representation)
     heuristic = HEURISTICS.canonical(settings.heuristic)
