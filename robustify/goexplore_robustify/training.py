@@ -1,5 +1,6 @@
 """The loop of playing and learning, for any task."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Self
 
@@ -33,13 +34,14 @@ class Trainer:
         machine: Machine,
         seed: int,
         examples: ExampleSource | None = None,
+        make_network: Callable[[Spaces, NetworkSettings], ActorCritic] = ActorCritic,
     ) -> None:
         machine.configure_torch()
         torch.manual_seed(seed)
         if network.size is None:
             network = network.model_copy(update={"size": "nature" if machine.has_gpu else "small"})
-        self.network = ActorCritic(spaces, network).to(machine.device)
-        self._acting_network = ActorCritic(spaces, network).to(machine.device)
+        self.network = make_network(spaces, network).to(machine.device)
+        self._acting_network = make_network(spaces, network).to(machine.device)
         self.settings = settings
         self._overlap = machine.cores > 1 if settings.overlap is None else settings.overlap
         environments = settings.environments or machine.environments
