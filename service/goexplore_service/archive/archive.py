@@ -189,6 +189,13 @@ class Archive:
                 if is_new:
                     self._heuristic = None
 
+    def amend(self, merge: Merge) -> None:
+        """Store changes that come from no report. Hold `write_lock` from the making of `merge` on."""
+        with self._transaction() as store:
+            store.save(merge.changes)
+        with self.lock:
+            self._apply(merge, None)
+
     def set_bonus(self, name: str, ids: Ids, values: NDArray[np.float32]) -> None:
         """Bonuses live in memory; their count is stored with the next report."""
         with self.write_lock, self.lock:
@@ -273,10 +280,7 @@ class Archive:
             if len(poisoned):
                 merge = Merge(self.table, self.run.state)
                 merge.set_aside(poisoned.tolist())
-                with self._transaction() as store:
-                    store.save(merge.changes)
-                with self.lock:
-                    self._apply(merge, None)
+                self.amend(merge)
 
 
 def is_spent(run: RunRecord) -> bool:

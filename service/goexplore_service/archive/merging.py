@@ -59,6 +59,11 @@ class Merge:
             if self._table["is_stale"][cell]:
                 self._give_key(NewKey(cell, None, []))
 
+    def restore(self, cell: int, blobs: Blobs) -> None:
+        """Give a cell a sound snapshot and frame, and hand it out again if it was set aside."""
+        self._put(self.row(cell)._replace(is_set_aside=False))
+        self.changes.blobs[cell] = blobs
+
     def _owner(self, key: int) -> int | None:
         return self._owners.get(key, self._table.owners.get(key))
 

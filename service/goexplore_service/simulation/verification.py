@@ -1,6 +1,7 @@
 """Replays cells from the root and compares them with what is stored."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from math import isclose
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from goexplore.errors import InvalidInputError
 from goexplore.merge import END_KEY, FIRST_KEY, digest
 from goexplore.pictures import Picture
+from goexplore.returning import Returner
 from goexplore_service.archive.trajectories import route_to, segment_digest
 from goexplore_service.simulation.stage import Stage
 from goexplore_service.storage.records import Blobs, CellRow, SegmentRow
@@ -19,15 +21,22 @@ def verify_cells(
     stage: Stage, cells: list[tuple[CellRow, Blobs]], segments: dict[int, SegmentRow], max_length: int
 ) -> dict[int, str]:
     """The reason why each wrong cell is wrong."""
-    return _Verifier(stage, cells, segments, max_length).run()
+    return Verifier(stage, cells, segments, max_length).run()
 
 
-class _Verifier:
+class Verifier:
     """Walks the tree of segments, so that actions which cells share are played once."""
 
     def __init__(
-        self, stage: Stage, cells: list[StoredCell], segments: dict[int, SegmentRow], max_length: int
+        self,
+        stage: Stage,
+        cells: list[StoredCell],
+        segments: dict[int, SegmentRow],
+        max_length: int,
+        on_match: Callable[[CellRow, Returner], None] = lambda row, returner: None,
     ):
+        """`on_match` is called while the simulator stands at a cell that has passed."""
+        self._on_match = on_match
         self._stage = stage
         self._returner = stage.returner()
         self._simulator = self._returner.simulator
@@ -103,6 +112,8 @@ class _Verifier:
         try:
             if reason := self._difference(row, blobs, score, has_ended):
                 self._failures[row.id] = reason
+            else:
+                self._on_match(row, self._returner)
         except InvalidInputError:
             self._failures[row.id] = "its snapshot or frame is corrupt"
 

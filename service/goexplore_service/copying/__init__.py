@@ -1,0 +1,1 @@
+"""Moving a whole run from one service to another."""
