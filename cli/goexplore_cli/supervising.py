@@ -22,6 +22,9 @@ def crew_for(run: Run, workers: int) -> Crew:
     """The workers that a run needs now."""
     if run.status == "finished":
         return {}
+    if run.settings.return_by != "restore":
+        arguments = ["return", f"--run-id={run.id}", f"--cores={workers}"]
+        return {worker_name(f"run{run.id}-return"): arguments} if workers else {}
     crew = {worker_name(f"run{run.id}-{slot}"): ["explore", f"--run-id={run.id}"] for slot in range(workers)}
     if run.needs_scorer:
         crew[worker_name(f"run{run.id}-scorer")] = ["score", f"--run-id={run.id}"]

@@ -50,6 +50,10 @@ class RunSettings(Options):
     """The cell-selection heuristic."""
     heuristic_options: dict[str, JsonValue] = Field(default_factory=dict)
     """Options of the heuristic."""
+    return_by: Literal["restore", "policy", "trajectory"] = "restore"
+    """How a cell is reached: by restoring its state, or from the start by a policy that follows its route."""
+    return_options: dict[str, JsonValue] = Field(default_factory=dict)
+    """Options of that policy and its training."""
     frames: Count | None = None
     """The budget of frames in all. Without one, the run goes on until it is stopped."""
     seed: Seed = 0
@@ -71,8 +75,12 @@ class RunSettings(Options):
 
     def with_preset(self) -> Self:
         """These settings, with the preset's values in place of those that were left out."""
-        return self.parse(overlay(PRESETS[self.preset], self.model_dump(exclude_unset=True)))
+        preset = overlay(PRESETS[self.preset], {} if self.return_by == "restore" else _WITH_A_POLICY)
+        return self.parse(overlay(preset, self.model_dump(exclude_unset=True)))
 
+
+# A lease lasts for one batch of PPO, and few cells can be reached in that time, so the rarest count most.
+_WITH_A_POLICY = {"heuristic": "beb", "lease_steps": 10_000, "rollout": {"end_on_life_loss": True}}
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},

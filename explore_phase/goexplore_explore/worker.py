@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from goexplore.client import Client
-from goexplore.errors import GoExploreError, NotFoundError, UnavailableError
+from goexplore.errors import GoExploreError, InvalidInputError, NotFoundError, UnavailableError
 from goexplore.models import Run
 from goexplore.protocol import Lease, LeaseRequest, Report
 from goexplore_explore.explorer import Explorer
@@ -42,6 +42,7 @@ def _serve_all_runs(client: Client, name: str, stop: threading.Event) -> None:
         runs = [
             run for run in client.runs() if run.status in ("waiting", "exploring") and run.id not in refused
         ]
+        runs = [run for run in runs if run.settings.return_by == "restore"]
         if not runs:
             stop.wait(POLL_SECONDS)
             continue
@@ -62,6 +63,8 @@ class Assignment:
     """One worker's dealings with one run."""
 
     def __init__(self, client: Client, run: Run, name: str, stop: threading.Event) -> None:
+        if run.settings.return_by != "restore":
+            raise InvalidInputError(f"The run {run.name!r} returns with a policy: use `worker return`.")
         self.run = run
         self._client = client
         self._name = name

@@ -14,10 +14,12 @@ CHANGEABLE = {"frames", "heuristic", "heuristic_options"}
 def default_name(asked: RunSettings, new: NewRun) -> str:
     """The same settings always give the same name, so the same command resumes its run."""
     settings = new.settings
-    usual = RunSettings(env=settings.env, preset=settings.preset).with_preset()
+    usual = RunSettings(env=settings.env, preset=settings.preset, return_by=settings.return_by).with_preset()
     parts = [settings.env]
     if settings.cells != usual.representation(new.default_cells):
         parts.append(settings.cells or "")
+    if settings.return_by != "restore":
+        parts.append(settings.return_by)
     if settings.preset != "default":
         parts.append(settings.preset)
     if settings.heuristic != usual.heuristic:

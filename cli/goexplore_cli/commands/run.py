@@ -23,6 +23,9 @@ def run(
     cells: Annotated[str | None, typer.Option(help="downscaled, fixed, domain, grid or a plug-in.")] = None,
     heuristic: Annotated[str | None, typer.Option(help="How cells are chosen.")] = None,
     preset: Annotated[str | None, typer.Option(help="`paper` for the published algorithm.")] = None,
+    return_by: Annotated[
+        str | None, typer.Option("--return", help="restore, policy or trajectory.  [default: restore]")
+    ] = None,
     workers: Annotated[
         int | None, typer.Option(min=0, max=4096, help="[default: one per usable core]")
     ] = None,
@@ -54,7 +57,7 @@ def run(
     from goexplore_cli.stopping import stop_on_signals
 
     given = {"env": env, "name": name, "cells": cells, "heuristic": heuristic, "preset": preset}
-    values = gather_settings(config, assignments, **given, frames=frames, seed=seed)
+    values = gather_settings(config, assignments, **given, return_by=return_by, frames=frames, seed=seed)
     if "env" not in values:
         raise InvalidInputError("Name an environment, as in: goexplore run montezuma_revenge")
     settings = RunSettings.parse(values)
@@ -90,6 +93,8 @@ def _next_steps(run: "Run", url: str | None, db: str | None) -> str:
         "Save the best route": f"export {name} -o best.json",
         "Train a policy": f"robustify {name}",
     }
+    if run.settings.return_by != "restore":
+        steps["Test its policy"] = f"return {name}"
     if not url:
         steps = {"Browse it": "serve"} | steps
     return next_steps(steps, url, db)

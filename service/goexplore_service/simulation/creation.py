@@ -14,6 +14,7 @@ from goexplore.representations.choice import default_cells
 from goexplore.representations.features import FeatureReader
 from goexplore.settings import RunSettings
 from goexplore.simulators import make_simulator
+from goexplore_service.simulation.returning import check_returning, default_return_cells
 
 
 class NewRun(Struct):
@@ -30,16 +31,23 @@ def define_run(settings: RunSettings) -> NewRun:
     from goexplore.checking import require_determinism
     from goexplore.simulators.names import find_environment
 
-    environment = find_environment(settings.env, settings.frame_skip, settings.seed, settings.env_options)
+    restores = settings.return_by == "restore"
+    # A policy's actions stick frame by frame, so the archive of its run counts single frames.
+    frame_skip = settings.frame_skip if restores else 1
+    environment = find_environment(settings.env, frame_skip, settings.seed, settings.env_options)
     simulator = make_simulator(environment)
-    cells = REPRESENTATIONS.canonical(settings.representation(default_cells(simulator)))
+    usual_cells = default_cells(simulator) if restores else default_return_cells(simulator)
+    cells = REPRESENTATIONS.canonical(settings.representation(usual_cells))
     representation = make_representation(cells, settings.cell_options, simulator)
     features = FeatureReader(representation)
     heuristic = HEURISTICS.canonical(settings.heuristic)
-    require_determinism(environment, cells, settings.cell_options)
+    if restores:
+        require_determinism(environment, cells, settings.cell_options)
+    else:
+        check_returning(settings, cells)
     resolved = {
         "env": environment.name,
-        "frame_skip": environment.frame_skip,
+        "frame_skip": settings.frame_skip if environment.family == "atari" else 1,
         "cells": cells,
         "cell_options": representation.options.model_dump(mode="json"),
         "heuristic": heuristic,
@@ -56,6 +64,4 @@ def define_run(settings: RunSettings) -> NewRun:
         versions=versions | {library: version(library) for library in ("ale-py", "gymnasium", "numpy")},
     )
     root = Root(simulator.snapshot(), simulator.frame().to_bytes())
-    return NewRun(
-        settings.model_copy(update=resolved), definition, root, features.read(), default_cells(simulator)
-    )
+    return NewRun(settings.model_copy(update=resolved), definition, root, features.read(), usual_cells)
