@@ -38,6 +38,8 @@ class NetworkSettings(Options):
     """The widths of the layers. By default `small` on a CPU and `nature` on a GPU."""
     recurrent: bool = False
     """Add a GRU after the dense layer."""
+    foreground: bool = True
+    """Dim the scenery that the demos show, and brighten what moves in front of it."""
 
 
 class PPOSettings(Options):
@@ -53,7 +55,7 @@ class PPOSettings(Options):
     """Gradient steps in each pass. By default one for every 256 steps of the batch, or 512 on a GPU."""
     learning_rate: float = Field(5e-4, gt=0, le=1)
     """Adam's step size."""
-    discount: float = Field(0.99, gt=0, le=1)
+    discount: float = Field(0.995, gt=0, le=1)
     """The discount per step."""
     gae_lambda: float = Field(0.95, ge=0, le=1)
     """Trades bias (0) against variance (1) in advantages."""
@@ -61,7 +63,7 @@ class PPOSettings(Options):
     """How far a probability ratio may stray from 1."""
     clip_value: bool = False
     """Clip changes of the value by `clip_range` too."""
-    entropy_weight: float = Field(0.01, ge=0)
+    entropy_weight: float = Field(0.002, ge=0)
     """The weight of the entropy bonus."""
     value_weight: float = Field(0.5, ge=0)
     """The weight of the value loss."""
@@ -71,9 +73,9 @@ class PPOSettings(Options):
     """Longer gradients are shortened to this. 0 leaves them alone."""
     imitation: Literal["clone", "advantage"] = "clone"
     """`clone` copies every example. `advantage` copies one as far as its return beats the value estimate."""
-    imitation_weight: float = Field(0.1, ge=0)
+    imitation_weight: float = Field(0.05, ge=0)
     """The weight of the imitation loss."""
-    imitation_share: float = Field(0.25, gt=0, le=1)
+    imitation_share: float = Field(0.125, gt=0, le=1)
     """Examples imitated in each minibatch, as a share of its size."""
     overlap: bool | None = None
     """Play the next batch while learning from the last. By default on with more than one core."""
@@ -96,6 +98,8 @@ class CurriculumSettings(Options):
     """The share of starts drawn from between a window and its goal."""
     true_start_share: float = Field(0.5, gt=0, le=1)
     """The share of episodes that begin at the true start, once a demo's windows have all arrived."""
+    true_start_temperature: float = Field(0.5, ge=0.01, le=10)
+    """Divides the logits in episodes from the true start. At 0.5 they play as an evaluation does."""
     free_play_share: float = Field(0, ge=0, le=1)
     """The share of environments that play from the true start with no demo to match."""
     goals_per_episode: int = Field(2, ge=1, le=1000)
@@ -118,8 +122,8 @@ class CurriculumSettings(Options):
     """Rewards are raised to this power, keeping their sign."""
     mean_return: float = Field(1.0, gt=0, le=1000)
     """Rewards are then scaled until this is the demos' mean absolute return."""
-    cloning_steps: int = Field(150, ge=0, le=100_000)
-    """Gradient steps on the demos alone, before PPO begins."""
+    cloning_passes: int = Field(50, ge=0, le=10_000)
+    """Passes of imitation over the demos before PPO begins, in at most 2,000 gradient steps."""
     imitation_focus: float = Field(0.0, ge=0, le=1)
     """The share of imitated steps that are drawn from the windows."""
     imitation_fade: float = Field(0.0, ge=0, le=1)
@@ -186,7 +190,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
     "paper": {
         "play": {"max_pool": True, "colour": True},
-        "network": {"size": "paper", "recurrent": True},
+        "network": {"size": "paper", "recurrent": True, "foreground": False},
         "ppo": {
             "rollout_steps": 128,
             "burn_in": 64,
@@ -213,6 +217,7 @@ PRESETS: dict[str, dict[str, Any]] = {
             "retreat": 25,
             "rehearsal_share": 0.2,
             "true_start_share": 1 / 32,
+            "true_start_temperature": 1,
             "free_play_share": 1 / 11,
             "allowed_lag": 13,
             "lag_growth": 0,
@@ -222,7 +227,7 @@ PRESETS: dict[str, dict[str, Any]] = {
             "warm_up_steps": 25,
             "reward_power": 1,
             "mean_return": 10,
-            "cloning_steps": 0,
+            "cloning_passes": 0,
             "imitation_focus": 0.7,
             "imitation_fade": 1,
         },

@@ -39,7 +39,7 @@ class Experience:
         spaces = network.spaces
 
         def column(*shape: int, dtype: torch.dtype = torch.float32) -> Tensor:
-            device = network.vector_centre.device
+            device = network.device
             return torch.zeros(steps, environments, *shape, dtype=dtype, device=device)
 
         action_type = torch.float32 if spaces.continuous else torch.int64
@@ -76,7 +76,7 @@ class Actor:
         self.pool = pool
         self.network = network
         self._random = random
-        device = network.vector_centre.device
+        device = network.device
         self.lane = Lane(device, urgent=True)
         self._precision = mixed_precision(device, bool(network.convolutions))
         self._now = Experience.zeros(network, 1, pool.size)

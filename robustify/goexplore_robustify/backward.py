@@ -29,6 +29,7 @@ from goexplore_robustify.policy import Policy, pack_tensors, unpack_tensors
 from goexplore_robustify.training import Trainer
 
 MAP_BINS = 200
+MAX_CLONING_STEPS = 2000
 
 
 class Backward:
@@ -91,10 +92,17 @@ class Backward:
                 self.trainer.load_state(tensors)
                 self.curriculum.load_state(saved["curriculum"])
             else:
-                self.trainer.network.fit_vector_range(self._examples.vectors)
-                self.trainer.ppo.imitate(settings.curriculum.cloning_steps)
+                self._warm_start()
             self._last_point = self.frames, self.seconds
             self._resources = stack.pop_all()
+
+    def _warm_start(self) -> None:
+        network, ppo, examples = self.trainer.network, self.trainer.ppo, self._examples
+        network.fit_vector_range(examples.vectors)
+        if network.convolutions and self.settings.network.foreground:
+            network.foreground.fit(examples.pictures)
+        steps = self.settings.curriculum.cloning_passes * len(examples.vectors) // ppo.examples_per_step
+        ppo.imitate(min(steps, MAX_CLONING_STEPS))
 
     @property
     def frames(self) -> int:

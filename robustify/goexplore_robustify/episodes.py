@@ -122,7 +122,9 @@ class BackwardEpisodes:
         return bool(self._game.simulator.lives() < fewest)
 
     def _temperature(self) -> float:
-        return WARM_UP_TEMPERATURE if self._steps < self._settings.warm_up_steps else 1.0
+        if self._steps < self._settings.warm_up_steps:
+            return WARM_UP_TEMPERATURE
+        return self._settings.true_start_temperature if self._start == 0 else 1.0
 
 
 class FreePlay:

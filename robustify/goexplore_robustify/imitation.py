@@ -29,7 +29,7 @@ class DemoExamples:
 
         self._settings = settings
         self._random = random
-        self._pictures = joined([table.pictures[:-1] for table in tables])
+        self.pictures = joined([table.pictures[:-1] for table in tables])
         self.vectors = joined([table.vectors[:-1] for table in tables])
         self._actions = joined([table.actions for table in tables])
         self._returns = joined(returns)
@@ -63,10 +63,10 @@ class DemoExamples:
         rows = starts + ahead * inside
         device_rows = on_device(rows)
 
-        history = self._pictures.new_zeros(*rows.shape, *self._pictures.shape[1:], dtype=torch.int32)
+        history = self.pictures.new_zeros(*rows.shape, *self.pictures.shape[1:], dtype=torch.int32)
         for age in reversed(range(HISTORY)):
             exists = self._position[rows] >= age
-            pictures = self._pictures.index_select(0, on_device((rows - age * exists).ravel()))
+            pictures = self.pictures.index_select(0, on_device((rows - age * exists).ravel()))
             pictures[on_device(np.flatnonzero(~exists))] = 0
             history.bitwise_left_shift_(8).bitwise_or_(pictures.view(history.shape))
         return Examples(

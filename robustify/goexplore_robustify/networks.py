@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from goexplore.training_settings import NetworkSettings
+from goexplore_robustify.foreground import Foreground
 from goexplore_robustify.spaces import HISTORY, Spaces
 
 # Channels of each convolution, and the width of the dense layer.
@@ -75,6 +76,7 @@ class ActorCritic(nn.Module):
         self.memory_size = width if settings.recurrent else 0
 
         features = 0
+        self.foreground = Foreground(spaces.picture_shape)
         self.convolutions = nn.Sequential()
         rows, columns, depth = spaces.picture_shape
         if depth:
@@ -107,6 +109,10 @@ class ActorCritic(nn.Module):
                 if layer.bias is not None:
                     nn.init.zeros_(layer.bias)
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    @property
+    def device(self) -> torch.device:
+        return self.actor.weight.device
 
     def fit_vector_range(self, samples: Tensor) -> None:
         """Scale each input so that the samples span -1 to 1. Flags and constants are left alone."""
@@ -143,12 +149,7 @@ class ActorCritic(nn.Module):
     def _features(self, history: Tensor, vector: Tensor) -> Tensor:
         features = []
         if self.convolutions:
-            device = history.device.type
-            autocast = torch.is_autocast_enabled(device)
-            precision = torch.get_autocast_dtype(device) if autocast else torch.float32
-            # Read as bytes, a packed history already is a channels-last stack of pictures.
-            stack = history.view(torch.uint8).to(precision).mul_(1 / 255).permute(0, 3, 1, 2)
-            features.append(self.convolutions(stack).permute(0, 2, 3, 1).flatten(1))
+            features.append(self.convolutions(self.foreground(history)).permute(0, 2, 3, 1).flatten(1))
         if self.vector_layer:
             scaled = (vector - self.vector_centre) / self.vector_spread
             features.append(self.vector_layer(scaled.clamp(-VECTOR_LIMIT, VECTOR_LIMIT)))

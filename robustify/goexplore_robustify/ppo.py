@@ -82,7 +82,7 @@ class PPO:
         self.network = network
         self.settings = settings
         self._random = random
-        device = network.vector_centre.device
+        device = network.device
         self.lane = Lane(device)
         self._precision = mixed_precision(device, bool(network.convolutions))
         self.optimizer = torch.optim.Adam(
@@ -122,6 +122,10 @@ class PPO:
     @property
     def settled(self) -> bool:
         return self._gradient_step.settled
+
+    @property
+    def examples_per_step(self) -> int:
+        return self._example_steps * self._example_runs
 
     def update(self, stale: bool = False) -> dict[str, float]:
         """Several passes over the batch, which is `stale` if older weights played it.

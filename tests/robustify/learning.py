@@ -3,6 +3,7 @@
 import torch
 
 from goexplore.environment import Environment
+from goexplore.job_protocol import DemoActions
 from goexplore.training_settings import NetworkSettings, PPOSettings
 from goexplore_robustify.devices import Machine
 from goexplore_robustify.training import Trainer
@@ -24,3 +25,14 @@ def train(learner, updates):
             learner.pool.take_records()
         learner.advance()
     return learner.pool.take_records()
+
+
+FIRST_KEY = DemoActions(
+    bytes.fromhex(
+        "10080808080809090909090b0b0b0b0b0b0b020d0a0d0d0d0d0d0d0d0d0d0909090909090909"
+        "0909090904040f0f0f0f0f0f111111111111111102020202020202020a0a0a09090909030f0f"
+    ),
+    seed=0,
+    score=100,
+)
+"""Montezuma's first key in 76 steps, found by a search."""
