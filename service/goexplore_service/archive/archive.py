@@ -244,11 +244,12 @@ class Archive:
             changed.append(lease.starts)
             used = min(int(np.isin(merge.starts, lease.starts).sum()), len(lease.starts))
             self.dispatcher.note_usage(sum(o.steps for o in merge.outcomes) * self._frame_skip, used)
-        heuristic.update(table.view(), np.unique(np.concatenate(changed)))
-        heuristic.observe(table.view(), merge.starts, merge.outcomes)
         if self.run.state.key_version != table.key_version:
             table.switch_keys(self.run.state.key_version)
-            heuristic.update(table.view(), table.view().ids)
+            changed.append(table.view().ids)
+        # Last, so that a faulty plug-in cannot leave the table behind the database.
+        heuristic.update(table.view(), np.unique(np.concatenate(changed)))
+        heuristic.observe(table.view(), merge.starts, merge.outcomes)
 
     @property
     def _frame_skip(self) -> int:
