@@ -38,6 +38,9 @@ def run(
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="Any setting, as in rollout.steps=50."),
     ] = None,
+    wait: Annotated[
+        bool, typer.Option(help="Explore it now, or only set it up for a service's workers.")
+    ] = True,
     ray: Ray = None,
     host: Host = "127.0.0.1",
     port: Port = None,
@@ -68,6 +71,9 @@ def run(
             from goexplore_cli.supervising import supervise
 
             current = session.client.create_run(settings, resume=True)
+            if not wait:
+                print_run(current, as_json)
+                return
             say(f"{'Resuming' if current.frames else 'Exploring'} {current.name}")
             say(f"Watch it at {session.server.link if session.server else session.client.url}")
             session.client.patience = REMOTE_PATIENCE_SECONDS if url or session.server else 0
