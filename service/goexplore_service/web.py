@@ -23,7 +23,6 @@ _HEADERS = {
         "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
     ),
     "Referrer-Policy": "no-referrer",
-    "X-Content-Type-Options": "nosniff",
 }
 _MISSING = (
     "This copy of goexplore was installed without its UI; install it again without GOEXPLORE_SKIP_UI. "

@@ -26,13 +26,17 @@ _COMPARISONS = {
 _CONDITION = re.compile(r"([^<>=!]{1,200})(==?|!=|<=?|>=?)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)")
 
 
+def column_names(table: CellTable) -> list[str]:
+    return list(dict.fromkeys(["id", *_PLAIN_COLUMNS, *table.feature_columns]))
+
+
 def column(table: CellTable, name: str) -> NDArray[Any]:
     """Anything that cells can be sorted or filtered by."""
     columns = {plain: plain for plain in _PLAIN_COLUMNS} | table.feature_columns
     if name == "id":
         return np.arange(table.count)
     if name not in columns:
-        raise InvalidInputError(unknown_name("column", name, ["id", *columns]))
+        raise InvalidInputError(unknown_name("column", name, column_names(table)))
     return table[columns[name]]
 
 
@@ -50,9 +54,14 @@ def matching(table: CellTable, conditions: list[str]) -> Ids:
 def _page_positions(values: NDArray[Any], first: int, end: int) -> Ids:
     """`argsort(values, stable=True)[first:end]`, without sorting what lies outside the page."""
     low, high = np.sort(values)[[first, end - 1]]
-    positions = np.flatnonzero((low <= values) & (values <= high))
-    skipped = np.count_nonzero(values < low)
-    return positions[values[positions].argsort(kind="stable")][first - skipped : end - skipped]
+    # Ties at either end may be most of the archive, but they are in order already.
+    size = end - first
+    lowest = np.flatnonzero(values == low)[first - np.count_nonzero(values < low) :][:size]
+    if low == high:
+        return lowest
+    between = np.flatnonzero((low < values) & (values < high))
+    between = between[values[between].argsort(kind="stable")]
+    return np.concatenate([lowest, between, np.flatnonzero(values == high)[:size]])[:size]
 
 
 def list_cells(table: CellTable, query: CellQuery) -> CellPage:

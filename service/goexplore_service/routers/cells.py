@@ -1,30 +1,26 @@
 """Cells and what is stored with them."""
 
-from io import BytesIO
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
-from PIL import Image
 
-from goexplore.errors import ConflictError
+from goexplore.compression import Compressor
+from goexplore.errors import ConflictError, NotFoundError
 from goexplore.models import Cell, CellPage, CellQuery, Trajectory
 from goexplore.pictures import Picture
-from goexplore.protocol import Route
+from goexplore.protocol import Route, Start
 from goexplore_service.archive import listing
 from goexplore_service.archive.routes import stored_route
+from goexplore_service.archive.trajectories import route_to
 from goexplore_service.bodies import wire_response, wire_schema
 from goexplore_service.context import Id, Service
+from goexplore_service.images import to_png
+from goexplore_service.responses import PNG, file_schema
+from goexplore_service.simulation.playback import draw_view
 from goexplore_service.simulation.stage import Stage, render_cell, snapshot_cell
+from goexplore_service.storage.archive import ArchiveStore
 
 router = APIRouter(prefix="/runs/{run_id}/cells", tags=["cells"])
-
-
-def png_response(picture: Picture) -> Response:
-    image = Image.fromarray(picture.pixels)
-    if picture.palette is not None:
-        image.putpalette(picture.palette.tobytes())
-    image.save(png := BytesIO(), "PNG", compress_level=1)
-    return Response(png.getvalue(), media_type="image/png")
 
 
 @router.get("")
@@ -42,22 +38,37 @@ def get_cell(service: Service, run_id: Id, cell_id: Id) -> Cell:
         return listing.describe_cell(archive.table, archive.check_cell(cell_id))
 
 
-@router.get("/{cell_id}/frame.png", response_class=Response, responses={200: {"content": {"image/png": {}}}})
+@router.get("/{cell_id}/frame.png", **file_schema(PNG))
 def get_frame(service: Service, run_id: Id, cell_id: Id) -> Response:
+    # From the database alone, so that a list of runs does not load all their archives.
+    run = service.runs.record(run_id)
+    with service.database.read() as connection:
+        store = ArchiveStore(connection, run_id)
+        root, found = store.root(), store.cells([cell_id])
+        if not found:
+            raise NotFoundError(f"The run {run.name!r} has no cell {cell_id}.")
+        row, blobs = found[cell_id]
+        segments = {} if blobs.frame or blobs.snapshot else store.ancestry([row.segment])
+    if blobs.frame is None:
+        step_bytes = run.definition.traits.actions.step_bytes
+        route = route_to(segments, row.segment, row.length, step_bytes) if segments else None
+        cell = Start(row.id, row.key, row.score, row.length, row.segment, [], blobs.snapshot, route)
+        frame = service.simulators.call(render_cell, Stage.of(run, root), cell)
+    else:
+        frame = Compressor(root.frame, "frame").unpack(blobs.frame)
+    return Response(to_png(Picture.from_bytes(frame)), media_type=PNG)
+
+
+@router.get("/{cell_id}/view.png", **file_schema(PNG))
+def get_view(service: Service, run_id: Id, cell_id: Id) -> Response:
+    """What the representation keeps of the frame. The answer is 204 if its key is not a picture."""
     archive = service.runs.archive(run_id)
     (cell,) = archive.starts([archive.check_cell(cell_id)], with_frames=True)
-    if cell.frame is None:
-        frame = service.simulators.call(render_cell, Stage.of(archive.run, archive.root), cell)
-    else:
-        frame = archive.checker.frames.unpack(cell.frame)
-    return png_response(Picture.from_bytes(frame))
+    png = service.simulators.call(draw_view, Stage.of(archive.run, archive.root), cell)
+    return Response(status_code=204) if png is None else Response(png, media_type=PNG)
 
 
-@router.get(
-    "/{cell_id}/snapshot",
-    response_class=Response,
-    responses={200: {"content": {"application/octet-stream": {}}}},
-)
+@router.get("/{cell_id}/snapshot", **file_schema("application/octet-stream"))
 def get_snapshot(service: Service, run_id: Id, cell_id: Id) -> Response:
     """The uncompressed snapshot: for Atari, the bytes that `ale_py.ALEState` takes."""
     archive = service.runs.archive(run_id)
