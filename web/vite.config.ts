@@ -7,5 +7,5 @@ export default defineConfig({
     license: { fileName: "licenses.md" },
     rolldownOptions: { input: ["index.html", "docs.html"], checks: { pluginTimings: false } },
   },
-  server: { proxy: { "^/(api/|openapi.json)": { target: "http://127.0.0.1:8000", changeOrigin: false } } },
+  server: { proxy: { "^/(api/|openapi.json)": { target: "http://127.0.0.1:8642", changeOrigin: false } } },
 });

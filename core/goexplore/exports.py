@@ -26,3 +26,11 @@ def write_csv(client: Client, run: Run, cell_id: int, path: Path) -> None:
         rows = actions.reshape(-1, len(header)).tolist()
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([["step", *header], *([step, *row] for step, row in enumerate(rows))])
+
+
+def write_mp4(client: Client, run: Run, cell_id: int, path: Path) -> None:
+    path.write_bytes(client.video(client.cell_replay(run.id, cell_id), "mp4"))
+
+
+def write_gif(client: Client, run: Run, cell_id: int, path: Path) -> None:
+    path.write_bytes(client.video(client.cell_replay(run.id, cell_id), "gif"))

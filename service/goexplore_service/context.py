@@ -7,6 +7,7 @@ from fastapi import Depends, Path, Request
 
 from goexplore_service.config import ServiceConfig
 from goexplore_service.launches import Launches
+from goexplore_service.replays import Replays
 from goexplore_service.runs import Runs
 from goexplore_service.simulation.pool import SimulatorPool
 from goexplore_service.storage.database import Database
@@ -19,6 +20,7 @@ class Context:
     simulators: SimulatorPool
     runs: Runs
     launches: Launches = field(default_factory=Launches)
+    replays: Replays = field(default_factory=Replays)
 
 
 async def _context(request: Request) -> Context:

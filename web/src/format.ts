@@ -11,6 +11,7 @@ type Maybe = number | null | undefined;
 export function number(value: Maybe): string {
   if (value == null || Number.isNaN(value)) return NONE;
   if (value !== 0 && Math.abs(value) < 1e-4) return value.toExponential(1);
+  if (Math.abs(value) >= 1000) return exact.format(Math.round(value));
   return (Math.abs(value) < 1 ? small : exact).format(value);
 }
 

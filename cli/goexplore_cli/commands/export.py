@@ -15,6 +15,8 @@ from goexplore_cli.output import print_json, say
 FORMATS = {
     "json": "goexplore.exports:write_json",
     "csv": "goexplore.exports:write_csv",
+    "mp4": "goexplore.exports:write_mp4",
+    "gif": "goexplore.exports:write_gif",
     "minari": "goexplore.minari_export:write_minari",
 }
 """Each writer takes the client, the run, a cell's id and the path."""

@@ -25,10 +25,12 @@ interface Props {
   isStepped?: boolean;
   format?: (value: number | null) => string;
   height?: number;
+  /** By default only with several lines. */
+  hasLegend?: boolean;
 }
 
 const COLOURS = ["#6366f1", "#f59e0b", "#10b981", "#ec4899", "#0ea5e9", "#a855f7", "#ef4444", "#84cc16"];
-const FONT = "11px system-ui, sans-serif";
+const FONT = "11px Inter, system-ui, sans-serif";
 
 export function lineColour(index: number): string {
   return COLOURS[index % COLOURS.length] as string;
@@ -99,7 +101,8 @@ function zoomToSelection(plot: uPlot): void {
   plot.setSelect({ left: 0, top: 0, width: 0, height: 0 }, false);
 }
 
-export function Chart({ title, x, lines, isStepped = false, format, height = 210 }: Props) {
+export function Chart(props: Props) {
+  const { title, x, lines, isStepped = false, format, height = 210, hasLegend = lines.length > 1 } = props;
   const holder = useRef<HTMLDivElement>(null);
   const [plot, setPlot] = useState<uPlot>();
   const [cursor, setCursor] = useState<number | null>(null);
@@ -116,7 +119,7 @@ export function Chart({ title, x, lines, isStepped = false, format, height = 210
       width: element.clientWidth,
       height,
       ...seriesOf(lines, isStepped),
-      axes: [axisOf(formatX, 28, 80), axisOf(format ?? compact, 54, 36)],
+      axes: [axisOf(formatX, 28, 60), axisOf(format ?? compact, 54, 28)],
       scales: { x: { time: false }, y: { distr: isLog ? 3 : 1 } },
       legend: { show: false },
       padding: [8, 20, 0, 0],
@@ -159,10 +162,10 @@ export function Chart({ title, x, lines, isStepped = false, format, height = 210
         {at !== undefined && (
           <span class="muted">at {axis === "frames" ? `${compact(at)} frames` : duration(at)}</span>
         )}
-        {lines.length === 1 && <strong>{lines.map(readout)}</strong>}
+        {!hasLegend && <strong>{lines.map(readout)}</strong>}
       </figcaption>
       <div ref={holder} role="img" aria-label={`${title} against ${axis}`} style={{ height }} />
-      {lines.length > 1 && (
+      {hasLegend && (
         <ul class="legend">
           {lines.map((line, index) => (
             <li key={index}>

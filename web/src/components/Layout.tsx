@@ -1,4 +1,5 @@
 import type { ComponentChildren } from "preact";
+import { useTitle } from "../state/url";
 
 interface CardProps {
   title: string;
@@ -63,4 +64,33 @@ const TONES: Record<string, string> = {
 
 export function Status({ status }: { status: string }) {
   return <span class={`status ${TONES[status] ?? ""}`}>{status}</span>;
+}
+
+interface HeadingProps {
+  title: string;
+  status?: string;
+  subtitle?: ComponentChildren;
+  /** The page's buttons. */
+  children?: ComponentChildren;
+}
+
+export function PageHeading({ title, status, subtitle, children }: HeadingProps) {
+  useTitle(title);
+  return (
+    <div class="heading">
+      <div>
+        <div class="toolbar">
+          <h1>{title}</h1>
+          {status && <Status status={status} />}
+        </div>
+        <p class="muted">{subtitle}</p>
+      </div>
+      <div class="toolbar">{children}</div>
+    </div>
+  );
+}
+
+/** Gives frames the shape that they have on the environment's screen. */
+export function screenClass(environment: { family: string }): string {
+  return environment.family === "atari" ? "atari" : "";
 }

@@ -1,8 +1,10 @@
 /** View state lives in the address, so that any view can be reloaded or shared. */
 
-import { useEffect } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { useSearchParams } from "wouter-preact";
 import { navigate } from "wouter-preact/use-browser-location";
+
+const SLIDER_DELAY_MS = 350;
 
 type Value = string | number | null;
 
@@ -40,6 +42,24 @@ export function useIndex(name: string, most: number, fallback = 0): [number, (va
   return [index, (next) => set(next === fallback ? null : next)];
 }
 
+/** An index that changes faster than browsers let the address change. The address follows once it rests. */
+export function useSlider(
+  name: string,
+  most: number,
+  fallback: number,
+  isMoving: boolean,
+): [number, (value: number) => void] {
+  const [linked, setLinked] = useIndex(name, most, fallback);
+  const [value, setValue] = useState(linked);
+  useEffect(() => setValue(linked), [linked]);
+  useEffect(() => {
+    if (isMoving || value === linked) return;
+    const timer = setTimeout(() => setLinked(value), SLIDER_DELAY_MS);
+    return () => clearTimeout(timer);
+  }, [value, isMoving]);
+  return [value, (next) => setValue(Math.max(0, Math.min(next, most)))];
+}
+
 export function useFlag(name: string): [boolean, (value: boolean) => void] {
   const [text, set] = useParam(name);
   return [text === "1", (value) => set(value ? "1" : "")];
@@ -49,4 +69,14 @@ export function useTitle(title: string): void {
   useEffect(() => {
     document.title = `${title} · goexplore`;
   }, [title]);
+}
+
+/** A list of ids, and a way to put one in or take it out. */
+export function useIds(name: string): [number[], (id: number) => void] {
+  const [text, set] = useParam(name);
+  const ids = [...new Set(text.match(/\d+/g)?.map(Number))];
+  return [
+    ids,
+    (id) => set((ids.includes(id) ? ids.filter((other) => other !== id) : [...ids, id]).join("_")),
+  ];
 }

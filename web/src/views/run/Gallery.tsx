@@ -1,9 +1,11 @@
+import { useEffect, useRef } from "preact/hooks";
 import { Link, useLocation } from "wouter-preact";
 import { api, type Cell, frameUrl, type Run } from "../../api/client";
 import { useQuery } from "../../api/query";
 import { Pager, Segments, Select, Toolbar } from "../../components/Controls";
 import { Empty, Loaded } from "../../components/Feedback";
 import { count, number, words } from "../../format";
+import { useKeys } from "../../state/keys";
 import { setParams, useChoice, useIndex, useParam } from "../../state/url";
 import { columnsOf, parseConditions } from "./conditions";
 import { pollMs } from "./polling";
@@ -73,20 +75,26 @@ export function Gallery({ run }: { run: Run }) {
     () => api.GET("/api/v1/runs/{run_id}/cells", { params: { path: { run_id: run.id }, query } }),
     pollMs(run, 10_000),
   );
+  const filterBox = useRef<HTMLInputElement>(null);
+  useEffect(() => {
+    if (filterBox.current) filterBox.current.value = filter;
+  }, [filter]);
   const change = (name: string) => (value: string) => setParams({ [name]: value, page: null });
   const pages = Math.ceil((found.data?.total ?? 0) / PAGE_SIZE);
+  const turnTo = (next: number) => next >= 0 && next < pages && setPageNumber(next + 1);
+  useKeys({ ArrowLeft: () => turnTo(page - 1), ArrowRight: () => turnTo(page + 1) });
+  const csv = `/api/v1/runs/${run.id}/cells.csv?${new URLSearchParams(query.where.map((part) => ["where", part]))}`;
   return (
     <>
       <Toolbar>
         <Select label="Sort by" value={sort} choices={columns} onChange={change("sort")} />
         <Segments label="Order" value={order} choices={["highest", "lowest"]} onChange={change("order")} />
         <input
+          ref={filterBox}
           class="grow"
           type="search"
           aria-label="Filter"
           placeholder={`Filter, such as ${run.rooms === null ? "length<500" : "room=5"} score>=100 chosen=0`}
-          key={filter === ""}
-          defaultValue={filter}
           onChange={(event) => change("where")(event.currentTarget.value)}
         />
         <CellFinder run={run} />
@@ -96,9 +104,12 @@ export function Gallery({ run }: { run: Run }) {
           <>
             <Toolbar>
               <span class="muted grow" role="status">
-                {count(total, "cell")}
+                {count(total, "cell")} ·{" "}
+                <a class="underlined" href={csv} download>
+                  Download CSV
+                </a>
               </span>
-              <Pager page={page} pages={pages} onChange={(next) => setPageNumber(next + 1)} />
+              <Pager page={page} pages={pages} onChange={turnTo} />
             </Toolbar>
             {cells.length === 0 && (
               <Empty title={total ? "There is no such page" : "No cell matches"}>

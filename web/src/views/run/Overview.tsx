@@ -5,7 +5,7 @@ import { Toolbar } from "../../components/Controls";
 import { Empty, Loaded } from "../../components/Feedback";
 import { Stat } from "../../components/Layout";
 import { compact, count, duration, number } from "../../format";
-import { metricsOf } from "./metrics";
+import { headlineScore, metricsOf } from "./metrics";
 import { pollMs } from "./polling";
 
 function timeLeft(run: Run): string | undefined {
@@ -20,8 +20,10 @@ function Stats({ run }: { run: Run }) {
     <dl class="stats">
       <Stat
         label="Best exploration score"
-        value={number(run.best_score)}
-        note={episode === null ? "found by search" : `${number(episode)} in a finished episode`}
+        value={number(headlineScore(run))}
+        note={
+          episode === headlineScore(run) && episode !== null ? "of a finished episode" : "found by search"
+        }
       />
       <Stat label="Cells" value={number(run.cells)} note={`${run.settings.cells} representation`} />
       {run.rooms !== null && (

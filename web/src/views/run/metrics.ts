@@ -24,17 +24,22 @@ function record(title: string, field: keyof ProgressPoint): Metric {
   return { title, values: (points) => points.map((point) => point[field]), isStepped: true };
 }
 
-const METRICS: Metric[] = [
-  record("Best exploration score", "best_score"),
+const CELL_SCORE = record("Best exploration score", "best_score");
+const EPISODE_SCORE = record("Best exploration score of a finished episode", "best_episode_score");
+const OTHERS: Metric[] = [
   { ...record("Cells", "cells"), isStepped: false },
   record("Rooms", "rooms"),
   { title: "Frames per second", values: framesPerSecond, isStepped: false },
-  record("Best finished episode", "best_episode_score"),
 ];
 
 /** The metrics that any of these histories has. */
 export function metricsOf(histories: ProgressPoint[][]): Metric[] {
-  return METRICS.filter((metric) =>
-    histories.some((points) => metric.values(points).some((v) => v !== null)),
-  );
+  const onlyLoses = histories.every((points) => (points.at(-1)?.best_score ?? 0) < 0);
+  const metrics = onlyLoses ? [EPISODE_SCORE, ...OTHERS] : [CELL_SCORE, ...OTHERS, EPISODE_SCORE];
+  return metrics.filter((metric) => histories.some((points) => metric.values(points).some((v) => v !== null)));
+}
+
+/** Where every reward is negative, the highest score is that of a cell which has hardly started. */
+export function headlineScore({ best_score, best_episode_score }: ProgressPoint): number | null {
+  return (best_score ?? 0) < 0 ? (best_episode_score ?? best_score) : best_score;
 }
