@@ -36,7 +36,9 @@ const OTHERS: Metric[] = [
 export function metricsOf(histories: ProgressPoint[][]): Metric[] {
   const onlyLoses = histories.every((points) => (points.at(-1)?.best_score ?? 0) < 0);
   const metrics = onlyLoses ? [EPISODE_SCORE, ...OTHERS] : [CELL_SCORE, ...OTHERS, EPISODE_SCORE];
-  return metrics.filter((metric) => histories.some((points) => metric.values(points).some((v) => v !== null)));
+  return metrics.filter((metric) =>
+    histories.some((points) => metric.values(points).some((v) => v !== null)),
+  );
 }
 
 /** Where every reward is negative, the highest score is that of a cell which has hardly started. */

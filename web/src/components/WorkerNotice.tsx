@@ -1,0 +1,34 @@
+import { api, type Schemas } from "../api/client";
+import { useQuery } from "../api/query";
+import { session } from "../api/session";
+import { requestWorkers } from "../api/workers";
+import { ActionButton, announce } from "./Actions";
+import { Command, Notice } from "./Feedback";
+
+export function workerCommand(kind: "explore" | "score" | "robustify"): string {
+  const token = session.value?.needs_token ? "GOEXPLORE_TOKEN=… " : "";
+  return `${token}goexplore worker ${kind} --url ${location.origin}`;
+}
+
+/** Says how to get a worker for something that waits for one. */
+export function WorkerNotice({ launch, needsScorer }: { launch: Schemas["Launch"]; needsScorer?: boolean }) {
+  const service = useQuery([], () => api.GET("/api/v1/service")).data;
+  if (!service) return null;
+  const start = () => requestWorkers(launch).then(() => announce("Workers are starting."));
+  return (
+    <Notice tone="warning">
+      <p>
+        <strong>Waiting for a worker.</strong>{" "}
+        {service.starts_workers ? "They take a few seconds to start." : "Add one from a terminal:"}
+      </p>
+      {service.starts_workers ? (
+        <ActionButton label="Start workers" act={start} />
+      ) : (
+        <div class="toolbar">
+          <Command text={workerCommand(launch.worker)} />
+          {needsScorer && <Command text={workerCommand("score")} />}
+        </div>
+      )}
+    </Notice>
+  );
+}
