@@ -13,7 +13,7 @@ import numpy as np
 import psutil
 
 from benchmarks import synthetic, traffic
-from goexplore import Client, RunSettings
+from goexplore import Client
 from goexplore.models import Run
 from goexplore.protocol import LeaseRequest, Report
 from goexplore_service.config import ServiceConfig
@@ -37,7 +37,7 @@ def service(database: str) -> Iterator[tuple[psutil.Popen, Client, int]]:
 
 def recorded_run(client: Client, recording: list[Report]) -> Run:
     """A run that holds the segments which the recorded reports continue."""
-    run = client.create_run(RunSettings.parse(traffic.SETTINGS))
+    run = traffic.aged_run(client)
     for report in recording:
         client.report(run.id, report)
     return run

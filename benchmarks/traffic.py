@@ -4,6 +4,7 @@ import http.client
 import random
 import threading
 import time
+from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -17,12 +18,22 @@ from msgspec.structs import replace
 from goexplore import Client, RunSettings, protocol
 from goexplore.merge import FIRST_KEY
 from goexplore.models import Run
-from goexplore.protocol import VISIT, LeaseRequest, Receipt, Report
+from goexplore.protocol import MAX_REPORT_FRAMES, VISIT, LeaseRequest, Receipt, Report
 from goexplore_explore.worker import explore
 from goexplore_service.config import ServiceConfig
 from goexplore_service.server import Server
 
-SETTINGS = {"env": "montezuma_revenge", "cells": "domain", "name": "load"}
+# Leases of the size that the service gives 128 workers, which hold two each.
+SETTINGS = RunSettings(env="montezuma_revenge", cells="domain", name="load", lease_steps=5000)
+AGE_FRAMES = 100_000_000
+
+
+def aged_run(client: Client) -> Run:
+    """A new run that has counted enough frames to be past the short leases of its start."""
+    run = client.create_run(SETTINGS)
+    for number in range(AGE_FRAMES // MAX_REPORT_FRAMES):
+        client.report(run.id, Report(f"age-{number}", "age", 0, MAX_REPORT_FRAMES))
+    return run
 
 
 class _Recorder(Client):
@@ -38,11 +49,13 @@ def record(frames: int, cache: Path | None) -> list[Report]:
         return protocol.decode(cache.read_bytes(), list[Report])
     with (
         TemporaryDirectory() as folder,
-        Server(ServiceConfig(f"{folder}/record.db", port=0)) as server,
+        Server(ServiceConfig(f"{folder}/record.db", port=0, lease_seconds=3600)) as server,
         _Recorder(server.url) as client,
     ):
         client.reports = []
-        explore(client, client.create_run(RunSettings.parse(SETTINGS | {"frames": frames})).id)
+        run = client.change_run(aged_run(client).id, frames=AGE_FRAMES + frames)
+        client.reports.clear()
+        explore(client, run.id)
     if cache:
         cache.write_bytes(protocol.encode(client.reports))
     return client.reports
@@ -95,6 +108,7 @@ def replay(
         # The standard library's client takes a third of httpx's time, which matters on shared cores.
         connection = http.client.HTTPConnection("127.0.0.1", port)
         request = LeaseRequest(f"load-{number}", "replay", run.traits.fingerprint, revision=first_revision)
+        held: deque[str] = deque()
         while True:
             with lock:
                 due, report = started + timings.frames / rate, next(reports)
@@ -102,11 +116,12 @@ def replay(
                     return
                 timings.frames += report.frames
             time.sleep(max(due - time.perf_counter(), 0))
-            lease = protocol.decode(post(connection, "leases", request, timings.leases), _LeaseHeader)
-            request.revision = lease.revision
-            post(
-                connection, "reports", replace(report, lease=lease.id, worker=request.worker), timings.reports
-            )
+            while len(held) < 2:  # like a worker, which fetches one lease ahead
+                lease = protocol.decode(post(connection, "leases", request, timings.leases), _LeaseHeader)
+                request.revision = lease.revision
+                held.append(lease.id)
+            report = replace(report, lease=held.popleft(), worker=request.worker)
+            post(connection, "reports", report, timings.reports)
 
     with Client(f"127.0.0.1:{port}") as client:
         first_revision = client.lease(
