@@ -1,6 +1,8 @@
 """Request bodies: their size limits, and MessagePack in and out."""
 
+from codecs import BOM_UTF8
 from collections.abc import AsyncIterator
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -11,6 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from goexplore import protocol
 
 MAX_BODY_BYTES = 2**20
+MAX_JSON_DEPTH = 32
 _LIMIT = "goexplore.body_limit"
 _REFERENCE = "#/components/schemas/wire.{name}"
 
@@ -19,13 +22,14 @@ WIRE_SCHEMAS: dict[str, Any] = {}
 
 
 class BodyLimitMiddleware:
-    """Refuses a body as soon as it is known to be too large."""
+    """Refuses a body as soon as it is known to be too large, and JSON that could not be passed on."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        received = 0
+        received, json_body = 0, bytearray()
+        headers = Headers(scope=scope)
 
         def check(size: int) -> None:
             if size > (limit := scope.get(_LIMIT, MAX_BODY_BYTES)):
@@ -33,13 +37,35 @@ class BodyLimitMiddleware:
 
         async def receive_within_limit() -> Message:
             nonlocal received
-            check(int(Headers(scope=scope).get("content-length", 0)))
+            check(int(headers.get("content-length", 0)))
             message = await receive()
             received += len(message.get("body", b""))
             check(received)
+            if "json" in headers.get("content-type", "").lower() and _LIMIT not in scope:
+                json_body.extend(message.get("body", b""))
+                if json_body and message["type"] == "http.request" and not message.get("more_body"):
+                    _check_json(json_body)
             return message
 
-        await self._app(scope, receive_within_limit if scope["type"] == "http" else receive, send)
+        await self._app(scope, receive_within_limit, send)
+
+
+def _check_json(body: bytearray) -> None:
+    """Python's own parser lets through NaN, half characters and whole numbers of any size."""
+    try:
+        values = [msgspec.json.decode(body.removeprefix(BOM_UTF8))]
+        protocol.encode(values)
+    except (ValueError, OverflowError, RecursionError) as error:
+        raise HTTPException(422, f"The body is not plain JSON: {error}.") from None
+    for _ in range(MAX_JSON_DEPTH):
+        nested = (
+            value.values() if isinstance(value, dict) else value
+            for value in values
+            if isinstance(value, dict | list)
+        )
+        values = list(chain.from_iterable(nested))
+    if values:
+        raise HTTPException(422, f"JSON may be nested at most {MAX_JSON_DEPTH} deep.")
 
 
 async def read_body(request: Request, limit: int = MAX_BODY_BYTES) -> bytes:

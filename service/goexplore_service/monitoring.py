@@ -30,6 +30,8 @@ logger = logging.getLogger(__name__)
 REPEAT_SECONDS = 10
 """A route's failures with one status are logged at most this often, since workers retry."""
 
+_WORKERS_ROUTES = ("leave", "release_experience", "save_bonus_model")
+"""Their other requests are known by being MessagePack."""
 _RUN_METRICS = {
     "frames": (CounterMetricFamily, "Frames explored."),
     "cells": (GaugeMetricFamily, "Cells in the archive."),
@@ -112,7 +114,7 @@ class _RequestMonitor:
 
     def _is_news(self, scope: Scope, route: str, status: int) -> bool:
         if status < 400:
-            if scope["method"] in ("GET", "HEAD") or route == "leave":
+            if scope["method"] in ("GET", "HEAD") or route in _WORKERS_ROUTES:
                 return False
             return Headers(scope=scope).get("content-type") != MEDIA_TYPE
         now = time.monotonic()
