@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -16,6 +17,8 @@ from goexplore.errors import InvalidInputError, validation_message
 
 MAX_FILE_BYTES = 64 * 2**20
 _ACTION_COLUMN = re.compile(r"actions?|action[ _]?\d+")
+# A comment needs its space, or a row that opens with a spreadsheet's #N/A would vanish.
+_EMPTY_OR_COMMENT = re.compile(r'[\s,;"]*|\s*#( .*)?')
 _NAME_COLUMN = re.compile(r"action[ _]?name")
 
 
@@ -54,7 +57,8 @@ def read_action_file(path: Path) -> ActionFile:
 
 def _read_table(text: str) -> list[list[str]]:
     """The action columns under a header if there is one, and otherwise every value on each line."""
-    lines = [line for line in text.splitlines() if line.strip(' \t,;"') and not line.lstrip().startswith("#")]
+    text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
+    lines = [line for line in text.splitlines() if not _EMPTY_OR_COMMENT.fullmatch(line)]
     for number, line in enumerate(lines):
         delimiter = max(",;\t|", key=line.count)
         header = [name.strip().lower() for name in next(csv.reader([line], delimiter=delimiter))]

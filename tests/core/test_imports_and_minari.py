@@ -38,6 +38,7 @@ def read(tmp_path, text, space, **options):
         "3.000000000000000000e+00\n0\n4",
         "step,action,action_name\n0,3,RIGHT\n1,0,NOOP\n2,4,LEFT\n",
         'My demo\n\n"Action" ; Step\n3;0\n;\n0;1\n4;2\n',
+        "step,action\n0,3\n#N/A,0\n2,4",
         "time\taction name\n0\tRight\n1\tNoop\n2\tLeft",
     ],
 )
@@ -49,7 +50,7 @@ def test_discrete_actions_are_read_however_they_were_saved(tmp_path, text):
     "text",
     [
         "[[0.5, -1], [0, 0.25]]",
-        "0.5 -1\n0 .25",
+        "0.5 \N{MINUS SIGN}1\n0 .25",
         "step;action_0;action_1\n0;0,5;-1\n1;0;0,25",
         "action_1,action_0\n-1,0.5\n0.25,0",
     ],
