@@ -1,4 +1,7 @@
-"""goexplore run Vault-v0 --plugin examples/vault.py"""
+"""Fetch the key from one far corner of a hall, then take it to the vault in another.
+
+goexplore run Vault-v0 --plugin examples/vault.py
+"""
 
 import gymnasium as gym
 import numpy as np
@@ -7,13 +10,10 @@ import goexplore
 
 
 class Vault(gym.Env):
-    """Fetch the key from one far corner of a 40x40 hall, then take it to another."""
-
     observation_space = gym.spaces.MultiDiscrete([40, 40, 2])
     action_space = gym.spaces.Discrete(4)
 
     def reset(self, *, seed=None, options=None):
-        super().reset(seed=seed)
         self.place, self.has_key = np.array([20, 20]), False
         return np.array([*self.place, self.has_key]), {}
 
@@ -24,9 +24,9 @@ class Vault(gym.Env):
         return np.array([*self.place, self.has_key]), float(is_open), is_open, False, {}
 
 
-gym.register("Vault-v0", Vault, max_episode_steps=400)
-
-
 @goexplore.cell_function("vault", default_for="Vault-v0")
 def vault(observation):
     return {"x": observation[0] // 2, "y": observation[1] // 2, "key": observation[2]}
+
+
+gym.register("Vault-v0", Vault, max_episode_steps=400)

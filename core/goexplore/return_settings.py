@@ -27,6 +27,8 @@ class ReturnSettings(Options):
     """How long the policy gets for each such goal."""
     best_share: float = Field(0.25, ge=0, le=1)
     """The share of episodes that return to the best cell. With `trajectory`, it is reached at the budget."""
+    doomed_steps: int = Field(8, ge=0, le=1000)
+    """In a game with lives, cells found this shortly before a death are dropped, unless they paid."""
     device: Device = "auto"
     """Where the network runs: auto, cpu or cuda."""
     play: PlaySettings = PlaySettings()
@@ -34,15 +36,24 @@ class ReturnSettings(Options):
     ppo: PPOSettings = PPOSettings()
 
 
-_DEFAULT = {"ppo": {"discount": 0.97, "imitation": "clone"}}
+_DEFAULT = {
+    "ppo": {
+        "discount": 0.97,
+        "entropy_weight": 0.01,
+        "imitation": "clone",
+        "imitation_weight": 0.3,
+        "imitation_share": 0.25,
+    }
+}
 _PAPER = {
     "patience": 1000,
     "heating": 0.01,
     "calm_steps": 50,
     "goal_steps": 100,
     "best_share": 0,
+    "doomed_steps": 0,
     "play": {"max_pool": True, "colour": True},
-    "network": {"size": "paper", "recurrent": True},
+    "network": {"size": "paper", "recurrent": True, "foreground": False},
     "ppo": {
         "rollout_steps": 128,
         "epochs": 4,

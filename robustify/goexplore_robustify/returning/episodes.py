@@ -201,7 +201,7 @@ class ReturnEpisodes:
             frames=len(walker.game.executed),
             seed=walker.seed,
             touched=list({*walker.keys, self._target.key}),
-            finds=list(walker.finds.values()) if self._task.explores else [],
+            finds=walker.safe_finds(self._settings.doomed_steps) if self._task.explores else [],
         )
         if journey.finds:
             last = max(journey.finds, key=lambda find: find.step)

@@ -53,6 +53,8 @@ class Learner:
             self._examples,
             partial(RouteNetwork, goals=walker.goals),
         )
+        has_pictures = bool(self.trainer.network.convolutions)
+        self._needs_scenery = has_pictures and settings.network.foreground and not checkpoint
         if checkpoint:
             self.trainer.load_state(tensors)
         elif isinstance(simulator := walker.game.simulator, GymnasiumSimulator):
@@ -85,6 +87,10 @@ class Learner:
 
         frames_before = pool.frames
         self.trainer.advance()
+        if self._needs_scenery:
+            latest_pictures = self.trainer.ppo.batch.history[1:].flatten(0, 1) & 0xFF
+            self.trainer.network.foreground.fit(latest_pictures.to(torch.uint8))
+            self._needs_scenery = False
         report = Report(lease.id, worker, lease.key_version, pool.frames - frames_before)
         self.journeys = msgspec.convert(pool.take_records(), list[Journey])
         for journey in self.journeys:

@@ -108,6 +108,18 @@ class Walker:
             step = len(self.actions)
             self.finds[key] = Sighting(key, self.score, frames, step, self._features.read(), frame)
 
+    def safe_finds(self, doomed_steps: int) -> list[Sighting]:
+        """Without those of the last steps, which may be mid-fall: returning there only teaches dying."""
+        if not (self.has_died or self._lives):
+            return list(self.finds.values())
+        last_safe = max(len(self.actions) - doomed_steps, 0)
+        safe_score = self.score - sum(self._rewards[last_safe:])
+        return [
+            find
+            for find in self.finds.values()
+            if find.step <= last_safe or find.score > safe_score or find.key == END_KEY
+        ]
+
     def retrace(self, seed: int, frames: Sequence[Action]) -> None:
         """Play stored actions, one a frame, to learn which cells they pass."""
         game, skip = self.game, self.game.environment.frame_skip

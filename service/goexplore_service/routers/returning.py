@@ -1,6 +1,6 @@
 """The policy of a run that returns to its cells without restoring them."""
 
-import safetensors.numpy
+import safetensors
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
@@ -34,8 +34,8 @@ async def save_return_policy(service: Service, run_id: Id, request: Request) -> 
         if archive.run.settings.return_by == "restore":
             raise ConflictError(f"The run {archive.run.name!r} restores its cells and has no policy.")
         try:
-            safetensors.numpy.load(checkpoint)
-        except (safetensors.SafetensorError, KeyError):
+            safetensors.deserialize(checkpoint)  # type: ignore[no-untyped-call]
+        except safetensors.SafetensorError:
             raise InvalidInputError("A checkpoint must be a safetensors file.") from None
         with archive.write_lock:
             if archive.is_closed:
