@@ -5,6 +5,7 @@ import os
 import secrets
 import socket
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -17,6 +18,8 @@ from goexplore_explore.explorer import Explorer
 logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.2
+RETRY_SECONDS = 60
+"""After this, a run that refused the worker is tried again: it may have been rebuilt meanwhile."""
 LEASES_PER_TURN = 40
 """After this many, a worker that serves all runs looks for one that needs it more."""
 
@@ -37,8 +40,9 @@ def explore(
 
 def _serve_all_runs(client: Client, name: str, stop: threading.Event) -> None:
     assignment: Assignment | None = None
-    refused: set[int] = set()
+    refused: dict[int, float] = {}
     while not stop.is_set():
+        refused = {run_id: at for run_id, at in refused.items() if time.monotonic() < at + RETRY_SECONDS}
         runs = [
             run for run in client.runs() if run.status in ("waiting", "exploring") and run.id not in refused
         ]
@@ -54,7 +58,7 @@ def _serve_all_runs(client: Client, name: str, stop: threading.Event) -> None:
         except UnavailableError:
             raise
         except GoExploreError as error:
-            refused.add(run.id)
+            refused[run.id], assignment = time.monotonic(), None
             if not isinstance(error, NotFoundError):
                 logger.error("Leaving the run %r: %s", run.name, error)
 

@@ -53,6 +53,8 @@ class Runs:
             archive = self._archives.get(run_id)
             if archive and archive.is_in_doubt:
                 with archive.write_lock:
+                    with self._database.read() as connection:
+                        storage.await_writes(connection, run_id)
                     archive.is_closed |= self._stored(run_id).state.revision != archive.run.state.revision
                     archive.is_in_doubt = False
             if archive is None or archive.is_closed:

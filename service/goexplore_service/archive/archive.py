@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from goexplore.cells import Cells, Ids
 from goexplore.environment import Traits
 from goexplore.errors import ConflictError, NotFoundError, UnavailableError
-from goexplore.heuristics import Heuristic, make_heuristic
+from goexplore.heuristics import Choice, Heuristic, make_heuristic
 from goexplore.protocol import PROTOCOL_VERSION, Lease, LeaseRequest, Receipt, Report, Start
 from goexplore.representations import REPRESENTATIONS
 from goexplore.settings import RunSettings
@@ -21,15 +21,13 @@ from goexplore_service.archive.experience import ExperienceBuffer
 from goexplore_service.archive.leases import LeaseBook, OpenLease
 from goexplore_service.archive.merging import Merge
 from goexplore_service.archive.progress import note_progress
+from goexplore_service.archive.suspects import Suspects
 from goexplore_service.archive.table import FEATURE, CellTable
 from goexplore_service.archive.trajectories import route_to
 from goexplore_service.storage import runs
 from goexplore_service.storage.archive import ArchiveStore
 from goexplore_service.storage.database import Database
 from goexplore_service.storage.records import RunRecord
-
-MAX_STRIKES = 3
-"""A cell is set aside once this many workers in a row have died holding it."""
 
 
 class Archive:
@@ -42,6 +40,7 @@ class Archive:
         self.write_lock = threading.RLock()
         self.table = CellTable(run.definition, run.state.key_version)
         self.book = LeaseBook(lease_seconds)
+        self._suspects = Suspects(self.table, self.book)
         self.experience = ExperienceBuffer()
         self.is_in_doubt = False
         """A commit failed and may yet have happened, so memory may be behind the database."""
@@ -91,9 +90,15 @@ class Archive:
             if state.is_paused or not (frames or len(stale)):
                 lease.status = "finished" if is_spent(self.run) and not self.table.stale_count else "wait"
                 return lease
-            choice = self.dispatcher.choose(self.heuristic, frames)
-            lease.refit = self.dispatcher.refit()
+            if self._suspects.must_report_first(request.worker):
+                return lease
+            suspect = self._suspects.next_for(request.worker, may_explore=frames > 0)
+            if suspect is None:
+                choice, lease.refit = self.dispatcher.choose(self.heuristic, frames), self.dispatcher.refit()
+            else:
+                frames, choice, stale = self._trial(suspect, frames)
             granted = OpenLease(request.worker, frames, choice.ids, stale, is_refit=lease.refit is not None)
+            granted.is_trial = suspect is not None
             self.book.grant(granted)
             self._add_pending(choice.ids, 1)
             lease.status, lease.id, lease.frames = "work", granted.id, frames
@@ -110,6 +115,13 @@ class Archive:
         for start, arm in zip(lease.starts, () if choice.arms is None else choice.arms, strict=False):
             start.arm = int(arm)
         return lease
+
+    def _trial(self, cell: int, frames: int) -> tuple[int, Choice, Ids]:
+        """A lease's frames, starts and stale cells: one rollout from this cell, or its new key."""
+        only, none = np.array([cell], np.intp), np.zeros(0, np.intp)
+        if self.table["is_stale"][cell]:
+            return 0, Choice(none), only
+        return min(frames, self.run.settings.rollout.steps * self._frame_skip), Choice(only), none
 
     def starts(self, ids: Sequence[int], with_frames: bool) -> list[Start]:
         """What a simulator needs to return to each cell."""
@@ -237,9 +249,9 @@ class Archive:
         heuristic, table = self.heuristic, self.table
         self.run.state = merge.changes.state
         changed = [table.put(list(merge.changes.cells.values())), counters.write(table, merge.counters)]
-        table["strikes"][merge.starts] = 0
-        table["strikes"][changed[0]] = 0
+        self._suspects.clear([*merge.starts.tolist(), *merge.changes.cells])
         if lease is not None:
+            self._suspects.clear(lease.cells if lease.is_trial else ())
             np.subtract.at(table["pending"], lease.starts, 1)
             changed.append(lease.starts)
             used = min(int(np.isin(merge.starts, lease.starts).sum()), len(lease.starts))
@@ -272,15 +284,11 @@ class Archive:
             with self.lock:
                 for lease in leases:
                     self._release(lease)
-                lost = [lease for lease in leases if lease.is_worker_lost]
-                suspects = np.unique(
-                    [cell for lease in lost for cell in (*lease.starts, *lease.stale)]
-                ).astype(int)
-                self.table["strikes"][suspects] += 1
-                poisoned = suspects[self.table["strikes"][suspects] >= MAX_STRIKES]
-            if len(poisoned):
+                # A policy walks to its cells, so no snapshot can harm it.
+                poisoned = self._suspects.accuse(leases if self.run.settings.return_by == "restore" else ())
+            if poisoned:
                 merge = Merge(self.table, self.run.state)
-                merge.set_aside(poisoned.tolist())
+                merge.set_aside(poisoned)
                 self.amend(merge)
 
 

@@ -24,6 +24,13 @@ class OpenLease:
     id: str = field(default_factory=lambda: secrets.token_hex(8))
     opened_at: float = field(default_factory=time.monotonic)
     is_worker_lost: bool = False
+    is_trial: bool = False
+    """It holds one suspected cell and nothing else."""
+    has_asked_ahead: bool = False
+
+    @property
+    def cells(self) -> list[int]:
+        return [*self.starts.tolist(), *self.stale.tolist()]
 
 
 @dataclass

@@ -25,7 +25,7 @@ _STORED = {
     "is_set_aside": np.bool_,
 }
 ALL_COUNTERS = (*COUNTERS, "visits")
-_DERIVED = {"pending": np.int32, "strikes": np.int32, "is_stale": np.bool_, "selectable": np.bool_}
+_DERIVED = {"pending": np.int32, "is_stale": np.bool_, "selectable": np.bool_}
 FEATURE = np.dtype("<i4")
 
 

@@ -49,6 +49,11 @@ def insert_run(
     return RunRecord(run_id, name, created_at, settings, definition, state)
 
 
+def await_writes(connection: Connection, run_id: int) -> None:
+    """PostgreSQL may still be committing a transaction whose connection has broken."""
+    connection.execute(select(tables.runs.c.id).filter_by(id=run_id).with_for_update(read=True))
+
+
 def update_run(connection: Connection, run_id: int, settings: RunSettings, state: RunState) -> None:
     values = {"settings": settings.model_dump(mode="json"), "state": state.model_dump(mode="json")}
     connection.execute(tables.runs.update().filter_by(id=run_id), values)
