@@ -6,8 +6,8 @@ import pytest
 
 pytest_plugins = ["tests.support.databases", "tests.support.services"]
 
-for variable in [name for name in os.environ if name in ("GOEXPLORE_DB", "GOEXPLORE_URL", "GOEXPLORE_TOKEN")]:
-    del os.environ[variable]
+for variable in ("GOEXPLORE_DB", "GOEXPLORE_URL", "GOEXPLORE_TOKEN", "GOEXPLORE_TOKEN_FILE"):
+    os.environ.pop(variable, None)
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
