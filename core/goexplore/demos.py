@@ -6,7 +6,11 @@ import numpy as np
 
 from goexplore.errors import InvalidInputError
 from goexplore.job_protocol import DemoActions
+from goexplore.representations import Representation
 from goexplore.simulators import Simulator
+
+MAX_DETOUR_SHARE = 0.85
+"""More than this means that the cells are too coarse to tell a loop from progress."""
 
 
 def make_demo(simulator: Simulator, trajectory: DemoActions, until_score: float | None) -> DemoActions:
@@ -41,6 +45,28 @@ def make_demo(simulator: Simulator, trajectory: DemoActions, until_score: float 
     else:
         raise InvalidInputError("it neither earns a reward nor finishes with one, so explore for longer.")
     return DemoActions(space.encode(actions[: last + 1]), trajectory.seed, float(scores[last]))
+
+
+def find_detours(simulator: Simulator, representation: Representation, demo: DemoActions) -> bytes:
+    """One byte for each step: 1 if it lies on a loop that enters a cell again with the same score.
+
+    Search wanders, and cutting its loops out would upset the timing of all that follows. But a policy
+    needs no replay, so training can simply pass over them.
+    """
+    simulator.reset(demo.seed)
+    places, score = [], 0.0
+    for step, action in enumerate(simulator.traits.actions.decode(demo.actions)):
+        key = representation.key()
+        places.append((step if key is None else key, score))
+        score += simulator.step(action)[0]
+    entries = [step for step, place in enumerate(places) if step == 0 or place != places[step - 1]]
+    last_entry = {places[step]: step for step in entries}
+    detours, resumed_at = bytearray(len(places)), 0
+    for step in entries:
+        if step >= resumed_at:
+            resumed_at = last_entry[places[step]]
+            detours[step:resumed_at] = b"\1" * (resumed_at - step)
+    return bytes(detours) if sum(detours) <= MAX_DETOUR_SHARE * len(detours) else b""
 
 
 def is_same_score(replayed: float, stored: float) -> bool:

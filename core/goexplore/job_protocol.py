@@ -13,6 +13,9 @@ class DemoActions(Struct):
     actions: bytes
     seed: int
     score: float
+    detours: Annotated[
+        bytes, Meta(description="Empty, or one byte a step: 1 where it is part of a loop.")
+    ] = b""
 
 
 class ClaimRequest(Struct):

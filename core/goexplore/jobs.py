@@ -23,6 +23,8 @@ class Demo(Model):
     """An exploration score."""
     length: int
     """In steps."""
+    detour_steps: int = 0
+    """Steps on loops that come back to a cell with no gain in score. Training leaves them out."""
 
 
 class Measured(Model):

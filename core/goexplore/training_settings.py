@@ -104,6 +104,10 @@ class CurriculumSettings(Options):
     """The share of environments that play from the true start with no demo to match."""
     goals_per_episode: int = Field(2, ge=1, le=1000)
     """An episode that starts inside a demo stops after this many segments."""
+    skip_detours: bool = True
+    """Neither start in, nor imitate, a demo's loops. They are used after all if the windows get stuck."""
+    retry_share: float = Field(0.6, ge=0, lt=1)
+    """The chance that a death is followed by a short episode from a few steps before it."""
     allowed_lag: int = Field(40, ge=0, le=10**6)
     """How long an episode's score may trail the demo's."""
     lag_growth: float = Field(0.25, ge=0, le=100)
@@ -219,6 +223,8 @@ PRESETS: dict[str, dict[str, Any]] = {
             "true_start_share": 1 / 32,
             "true_start_temperature": 1,
             "free_play_share": 1 / 11,
+            "skip_detours": False,
+            "retry_share": 0,
             "allowed_lag": 13,
             "lag_growth": 0,
             "slack": 0,

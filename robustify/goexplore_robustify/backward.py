@@ -18,7 +18,7 @@ from goexplore.environment import Environment
 from goexplore.job_protocol import DemoActions
 from goexplore.jobs import DemoMap, DemoPoint, TrainingPoint, WindowState
 from goexplore.training_settings import RobustifySettings
-from goexplore_robustify.course import Course, RewardScale
+from goexplore_robustify.course import RewardScale
 from goexplore_robustify.curriculum import Curriculum, Outcome, Track
 from goexplore_robustify.demos import DemoTable
 from goexplore_robustify.devices import Machine
@@ -62,9 +62,7 @@ class Backward:
                 DemoTable.replay(game, demo).save(folder)
             tables = [DemoTable.open(folder) for folder in folders]
 
-            courses = [
-                Course(table.scores, settings.curriculum, bool(table.truncated[-1])) for table in tables
-            ]
+            courses = [table.course(settings.curriculum) for table in tables]
             scale = RewardScale.fit(courses, settings.curriculum, settings.ppo.discount)
             returns = [scale.returns(course, settings.ppo.discount) for course in courses]
             self.curriculum = Curriculum(courses, settings.curriculum)
@@ -98,10 +96,11 @@ class Backward:
 
     def _warm_start(self) -> None:
         network, ppo, examples = self.trainer.network, self.trainer.ppo, self._examples
+        examples.follow(self.curriculum)
         network.fit_vector_range(examples.vectors)
         if network.convolutions and self.settings.network.foreground:
             network.foreground.fit(examples.pictures)
-        steps = self.settings.curriculum.cloning_passes * len(examples.vectors) // ppo.examples_per_step
+        steps = self.settings.curriculum.cloning_passes * len(examples) // ppo.examples_per_step
         ppo.imitate(min(steps, MAX_CLONING_STEPS))
 
     @property

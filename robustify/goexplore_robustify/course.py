@@ -16,7 +16,11 @@ class Course:
     """A demo's scores by position, cut into segments that each end at a goal."""
 
     def __init__(
-        self, scores: NDArray[np.float64], settings: CurriculumSettings, ends_at_time_limit: bool = False
+        self,
+        scores: NDArray[np.float64],
+        settings: CurriculumSettings,
+        ends_at_time_limit: bool = False,
+        is_detour: NDArray[np.bool_] | None = None,
     ) -> None:
         self.scores = scores
         self._ends_at_time_limit = ends_at_time_limit
@@ -25,6 +29,9 @@ class Course:
         self._settings = settings
         self._penalties = np.concatenate([[0], np.cumsum(np.maximum(-self.rewards, 0))])
         self.goals = self._choose_goals()
+        self.is_direct = np.ones(self.length, np.bool_) if is_detour is None else ~is_detour
+        """Whether a position lies off the demo's loops. The first of each segment always counts."""
+        self.is_direct[[0, *self.goals[:-1]]] = True
 
     def _choose_goals(self) -> list[int]:
         """Records of the score, no closer than a window, thinned to be about evenly spread."""

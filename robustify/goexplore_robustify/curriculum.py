@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
 from goexplore.training_settings import CurriculumSettings
 from goexplore_robustify.course import Course
@@ -18,14 +19,15 @@ JUDGED_EPISODES = 50
 EARLY_TRUE_START_SHARE = 0.03
 MASTERED_WEIGHT = 0.1
 SMOOTHING = 0.2
+MAX_REHEARSED = 100
+DETOUR_SHARE_OF_STALL = 1 / 3
 
 
-class StartRange(Struct, array_like=True):
-    """Positions from `first` to `last` of a demo. Position 0 is the true start."""
+class Starts(Struct, array_like=True):
+    """Equally likely positions of a demo. Position 0 is the true start."""
 
     demo: int
-    first: int
-    last: int
+    positions: list[int]
     weight: float
 
 
@@ -42,20 +44,32 @@ class Outcome(Struct, array_like=True):
 
 @dataclass
 class Window:
-    """The starts of the segment that runs from `beginning` to `goal`."""
+    """Up to `width` of a segment's possible starts, the latest of which is `last`."""
 
-    beginning: int
+    possible: NDArray[np.int64]
     goal: int
     width: int
     last: int
 
     @property
+    def starts(self) -> NDArray[np.int64]:
+        return self.possible[self.possible <= self.last][-self.width :]
+
+    @property
     def first(self) -> int:
-        return max(self.beginning, self.last - self.width + 1)
+        return int(self.starts[0])
 
     @property
     def arrived(self) -> bool:
-        return self.first == self.beginning
+        return bool(self.first == self.possible[0])
+
+    def move(self, success: NDArray[np.float64], threshold: float, retreat: int) -> None:
+        """The paper's rule: a window ends where the success rates, summed from the beginning, reach
+        `threshold` times its width. So it moves back when it beats the threshold."""
+        width = min(self.width, len(self.possible))
+        enough = np.flatnonzero(np.cumsum(success[self.possible]) >= threshold * width)
+        end = enough[0] if len(enough) else np.searchsorted(self.possible, self.last) + retreat
+        self.last = int(self.possible[np.clip(end, width - 1, len(self.possible) - 1)])
 
 
 class Track:
@@ -64,10 +78,12 @@ class Track:
     def __init__(self, course: Course, settings: CurriculumSettings) -> None:
         self.course = course
         self._settings = settings
-        self.windows = [
-            Window(beginning, goal, min(settings.window, goal - beginning), goal - 1)
-            for beginning, goal in pairwise([0, *course.goals])
-        ]
+        self.is_used = course.is_direct
+        """The positions that episodes start from and that the policy imitates."""
+        self.windows = []
+        for beginning, goal in pairwise([0, *course.goals]):
+            possible = beginning + np.flatnonzero(self.is_used[beginning:goal])
+            self.windows.append(Window(possible, goal, settings.window, int(possible[-1])))
         self.latest_success = np.zeros(course.length)
         """The success rate of each position, among the episodes of the last move that tried it."""
         self.smooth_success = np.full(course.length, np.nan)
@@ -85,19 +101,17 @@ class Track:
             self.matches.append(outcome.matched)
 
     def move(self) -> None:
-        """The paper's rule: a window ends where the success rates, summed from the beginning, reach
-        `success_threshold` times its width. So it moves back when it beats the threshold."""
         tried = self._tries > 0
         self.latest_success[tried] = self._wins[tried] / self._tries[tried]
         for window in self.windows:
-            segment = slice(window.beginning, window.goal)
-            if not tried[segment].any():
-                continue
-            summed = np.cumsum(self.latest_success[segment])
-            enough = np.flatnonzero(summed >= self._settings.success_threshold * window.width)
-            last = window.beginning + int(enough[0]) if len(enough) else window.last + self._settings.retreat
-            window.last = min(max(last, window.beginning + window.width - 1), window.goal - 1)
+            if tried[window.possible].any():
+                window.move(self.latest_success, self._settings.success_threshold, self._settings.retreat)
         self._tries[:] = self._wins[:] = 0
+
+    def use_detours(self) -> None:
+        self.is_used = np.ones_like(self.is_used)
+        for window in self.windows:
+            window.possible = np.arange(window.possible[0], window.goal)
 
     @property
     def start(self) -> int:
@@ -113,7 +127,7 @@ class Track:
         return sum(self.matches) / JUDGED_EPISODES
 
     def success_in(self, window: Window) -> float:
-        return float(np.nan_to_num(self.smooth_success[window.first : window.last + 1]).mean())
+        return float(np.nan_to_num(self.smooth_success[window.starts]).mean())
 
 
 class Curriculum:
@@ -139,21 +153,27 @@ class Curriculum:
         progress = sum(track.covered / track.course.length + track.match_rate for track in self.tracks)
         if progress > self._best_progress:
             self._best_progress, self._best_at = progress, self._updates
+        elif self._updates - self._best_at >= DETOUR_SHARE_OF_STALL * self._settings.stall_updates:
+            # A loop may have done something that the cells do not show.
+            for track in self.tracks:
+                if track.start > 0:
+                    track.use_detours()
 
-    def starts(self) -> list[StartRange]:
+    def starts(self) -> list[Starts]:
         """Demos get equal shares. Within one, the windows that fail most get the most starts."""
         settings, starts = self._settings, []
         for demo, track in enumerate(self.tracks):
             true_share = min(settings.true_start_share, 1 if track.start == 0 else EARLY_TRUE_START_SHARE)
-            starts.append(StartRange(demo, 0, 0, true_share))
+            starts.append(Starts(demo, [0], true_share))
             needs = [
                 MASTERED_WEIGHT + 1 - window.arrived * track.success_in(window) for window in track.windows
             ]
             for window, need in zip(track.windows, needs, strict=True):
                 share = (1 - true_share) * need / sum(needs)
                 rehearsal = share * settings.rehearsal_share
-                starts.append(StartRange(demo, window.first, window.last, share - rehearsal))
-                starts.append(StartRange(demo, window.last, window.goal - 1, rehearsal))
+                starts.append(Starts(demo, window.starts.tolist(), share - rehearsal))
+                later = window.possible[window.possible >= window.last]
+                starts.append(Starts(demo, later[:: len(later) // MAX_REHEARSED + 1].tolist(), rehearsal))
         return starts
 
     @property
@@ -181,6 +201,7 @@ class Curriculum:
             "tracks": [
                 {
                     "windows": [window.last for window in track.windows],
+                    "uses_detours": bool(track.is_used.all()),
                     "latest_success": track.latest_success.tolist(),
                     "smooth_success": track.smooth_success.tolist(),
                     "matches": list(track.matches),
@@ -193,6 +214,8 @@ class Curriculum:
         self._updates, self._best_progress, self._best_at = state["counters"]
         self.scores.extend(state["scores"])
         for track, saved in zip(self.tracks, state["tracks"], strict=True):
+            if saved["uses_detours"]:
+                track.use_detours()
             for window, last in zip(track.windows, saved["windows"], strict=True):
                 window.last = last
             track.latest_success[:] = saved["latest_success"]

@@ -11,6 +11,8 @@ from goexplore.demos import is_same_score
 from goexplore.errors import InvalidInputError
 from goexplore.job_protocol import DemoActions
 from goexplore.simulators import make_simulator
+from goexplore.training_settings import CurriculumSettings
+from goexplore_robustify.course import Course
 from goexplore_robustify.game import Game
 from goexplore_robustify.pool import Step
 from goexplore_robustify.spaces import HISTORY
@@ -21,6 +23,7 @@ class DemoTable:
     """One demo. Position p is the state after p steps, and `actions[p]` leads on from it."""
 
     actions: NDArray[Any]
+    is_detour: NDArray[np.bool_]
     scores: NDArray[np.float64]
     lives: NDArray[np.int64]
     truncated: NDArray[np.bool_]
@@ -47,6 +50,7 @@ class DemoTable:
             raise InvalidInputError(f"A demo scores {scores[-1]:g} on this worker instead of {demo.score:g}.")
         return cls(
             actions=game.spaces.from_simulator(actions),
+            is_detour=np.frombuffer(demo.detours or bytes(len(actions)), np.bool_),
             scores=scores,
             lives=np.array(lives),
             truncated=np.array([step.truncated for step in steps]),
@@ -70,10 +74,13 @@ class DemoTable:
     def __len__(self) -> int:
         return len(self.actions)
 
+    def course(self, settings: CurriculumSettings) -> Course:
+        return Course(self.scores, settings, bool(self.truncated[-1]), self.is_detour)
+
     def snapshot(self, position: int) -> bytes:
         return self.snapshot_bytes[
             self.snapshot_edges[position] : self.snapshot_edges[position + 1]
         ].tobytes()
 
-    def earlier_pictures(self, position: int) -> list[NDArray[np.uint8]]:
-        return list(self.pictures[max(0, position - HISTORY + 1) : position])
+    def history(self, position: int) -> list[NDArray[np.uint8]]:
+        return list(self.pictures[max(0, position - HISTORY + 1) : position + 1])

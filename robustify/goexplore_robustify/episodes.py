@@ -1,24 +1,30 @@
 """The episodes of the backward algorithm, as the pool's processes play them."""
 
 from bisect import bisect_right
-from dataclasses import dataclass, field
+from collections import deque
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import inf
 from pathlib import Path
 from random import Random
 from typing import Any
 
 import msgspec
 
-from goexplore.environment import Environment
+from goexplore.environment import Action, Environment
 from goexplore.training_settings import CurriculumSettings, PlaySettings
 from goexplore_robustify.course import Course, RewardScale
-from goexplore_robustify.curriculum import Outcome, StartRange
+from goexplore_robustify.curriculum import Outcome, Starts
 from goexplore_robustify.demos import DemoTable
 from goexplore_robustify.game import Game
 from goexplore_robustify.pool import Episodes, Step
+from goexplore_robustify.spaces import HISTORY, Picture, Vector
 
 WARM_UP_TEMPERATURE = 2.0
 MAX_FREE_PLAY_FRAMES = 108_000
+RETRY_SPACING = 4
+RETRY_MOMENTS = 6
+RETRY_STEPS_PAST_DEATH = 12
 
 
 @dataclass
@@ -31,54 +37,111 @@ class BackwardTask:
     seed: int
     free_players: int = 0
     """This many environments play from the true start with no demo to match."""
-    starts: list[StartRange] = field(default_factory=list)
+    starts: list[Starts] = field(default_factory=list)
 
     @cached_property
     def demos(self) -> list[tuple[DemoTable, Course]]:
         tables = map(DemoTable.open, self.folders)
-        return [(table, Course(table.scores, self.settings, bool(table.truncated[-1]))) for table in tables]
+        return [(table, table.course(self.settings)) for table in tables]
 
     def make_episodes(self, index: int) -> Episodes:
         game = Game(self.environment, self.play, Random(f"train {self.seed} {index}"))
         return FreePlay(game, self.scale) if index < self.free_players else BackwardEpisodes(game, self)
 
     def receive(self, message: Any) -> None:
-        self.starts = msgspec.convert(message, list[StartRange])
+        self.starts = msgspec.convert(message, list[Starts])
+
+
+@dataclass(slots=True)
+class _Progress:
+    """How far an episode has come along its demo."""
+
+    clock: int
+    """The position that the demo would have reached by now."""
+    goal: int
+    """The number of the next goal."""
+    score: float
+    steps: int = 0
+    steps_since_goal: int = 0
+
+
+@dataclass(slots=True)
+class _Moment:
+    """All that is needed to take an episode up at one of its steps."""
+
+    snapshot: bytes
+    held: Action
+    pictures: list[Picture]
+    vector: Vector
+    progress: _Progress
 
 
 class BackwardEpisodes:
-    """Each starts somewhere in a demo and lasts for as long as it keeps up with it."""
+    """Each starts somewhere in a demo and lasts for as long as it keeps up with it.
+
+    A death is often followed by a retry from just before it. Hard spots then get most of the practice,
+    in the states that the policy really reaches them in. A retry says nothing about a start, so it reports
+    no outcome.
+    """
 
     def __init__(self, game: Game, task: BackwardTask) -> None:
         self._game = game
         self._task = task
         self._settings = task.settings
+        self._moments: deque[_Moment] = deque(maxlen=RETRY_MOMENTS)
+        self._pictures: deque[Picture] = deque(maxlen=HISTORY)
+        self._has_died = False
+        self._progress = _Progress(0, 0, 0.0)
+        self._last_step = inf
 
     def reset(self) -> Step:
+        # The latest moment is mostly too late to escape from.
+        choices = len(self._moments) - 1
+        if self._has_died and choices > 0 and self._game.random.random() < self._settings.retry_share:
+            self._last_step = self._progress.steps + RETRY_STEPS_PAST_DEATH
+            for _ in range(self._game.random.randint(1, choices)):
+                self._moments.pop()
+            self._is_outcome_due, self._is_sharp = False, False
+            step = self._take_up(self._moments[-1])
+        else:
+            step = self._begin()
+        self._extra_steps: int | None = None
+        self._has_died = False
+        step.temperature = self._temperature()
+        return step
+
+    def _begin(self) -> Step:
         game, starts = self._game, self._task.starts
         (chosen,) = game.random.choices(starts, [start.weight for start in starts])
         self._demo = chosen.demo
         self._table, self._course = table, course = self._task.demos[chosen.demo]
-        self._start = self._clock = start = game.random.randint(chosen.first, chosen.last)
-        self._first_goal = self._goal = bisect_right(course.goals, start)
-        self._steps = self._steps_since_goal = 0
-        self._extra_steps: int | None = None
-        if start == 0:
-            step = game.reset(game.new_seed())
-        else:
-            game.restore(table.snapshot(start), held=game.spaces.to_simulator(table.actions[start - 1]))
-            step = Step(table.pictures[start], table.vectors[start])
-            step.earlier_pictures = table.earlier_pictures(start)
-        self._score = float(course.scores[start]) + step.reward
-        step.temperature = self._temperature()
+        self._start = start = game.random.choice(chosen.positions)
+        self._first_goal = bisect_right(course.goals, start)
+        self._last_step, self._is_outcome_due, self._is_sharp = inf, True, start == 0
+        self._moments.clear()
+        progress = _Progress(start, self._first_goal, float(course.scores[start]))
+        if start > 0:
+            held = game.spaces.to_simulator(table.actions[start - 1])
+            return self._take_up(
+                _Moment(table.snapshot(start), held, table.history(start), table.vectors[start], progress)
+            )
+        step = game.reset(game.new_seed())
+        progress.score += step.reward
+        self._progress, self._pictures = progress, deque([step.picture], HISTORY)
         return step
 
+    def _take_up(self, moment: _Moment) -> Step:
+        self._game.restore(moment.snapshot, moment.held)
+        self._progress, self._pictures = replace(moment.progress), deque(moment.pictures, HISTORY)
+        return Step(moment.pictures[-1], moment.vector, earlier_pictures=moment.pictures[:-1])
+
     def step(self, action: Any) -> Step:
-        step = self._game.step(self._game.spaces.to_simulator(action))
-        self._score += step.reward
-        self._clock += 1
-        self._steps += 1
-        self._steps_since_goal += 1
+        game, progress = self._game, self._progress
+        step = game.step(game.spaces.to_simulator(action))
+        progress.score += step.reward
+        progress.clock += 1
+        progress.steps += 1
+        progress.steps_since_goal += 1
         failed = False
         if self._extra_steps is None:
             failed = self._follow_course(step)
@@ -87,21 +150,31 @@ class BackwardEpisodes:
             step.truncated |= self._extra_steps <= 0
         step.reward = self._task.scale(step.reward) + failed * self._task.scale.failure
         step.terminated |= failed
+        step.truncated |= progress.steps >= self._last_step
         step.temperature = self._temperature()
+
+        self._pictures.append(step.picture)
+        if self._settings.retry_share and progress.steps % RETRY_SPACING == 0 and not step.terminated:
+            snapshot = game.simulator.snapshot()
+            self._moments.append(
+                _Moment(snapshot, game.held, list(self._pictures), step.vector, replace(progress))
+            )
         return step
 
     def _follow_course(self, step: Step) -> bool:
-        """Pass goals and report the outcome once it is known. Returns whether the episode has failed."""
-        course, goals = self._course, self._course.goals
-        was_decided = self._start > 0 and self._goal > self._first_goal
-        while self._goal < len(goals) and course.reaches(goals[self._goal], self._start, self._score, step):
-            self._clock, self._steps_since_goal = goals[self._goal], 0
-            self._goal += 1
-        passed = self._goal - self._first_goal
-        matched = self._goal == len(goals)
+        """Pass goals and report the outcome once it is known. Returns whether to end the episode as failed."""
+        course, goals, progress = self._course, self._course.goals, self._progress
+        while progress.goal < len(goals) and course.reaches(
+            goals[progress.goal], self._start, progress.score, step
+        ):
+            progress.clock, progress.steps_since_goal = goals[progress.goal], 0
+            progress.goal += 1
+        passed = progress.goal - self._first_goal
+        matched = progress.goal == len(goals)
+        self._has_died = not matched and (step.terminated or self._has_lost_a_life())
         failed = not (matched or step.terminated or step.truncated) and (
-            self._has_lost_a_life()
-            or course.lags(self._start, self._clock, self._steps_since_goal, self._score)
+            self._has_died
+            or course.lags(self._start, progress.clock, progress.steps_since_goal, progress.score)
         )
         if matched and self._settings.extra_steps:
             self._extra_steps = int(self._settings.extra_steps ** self._game.random.random())
@@ -111,20 +184,21 @@ class BackwardEpisodes:
             step.truncated = True
 
         is_over = matched or failed or step.terminated or step.truncated
-        if not was_decided and (is_over or (passed and self._start > 0)):
-            step.record = Outcome(self._demo, self._start, passed > 0, matched, self._score)
+        if self._is_outcome_due and (is_over or (passed and self._start > 0)):
+            step.record = Outcome(self._demo, self._start, passed > 0, matched, progress.score)
+            self._is_outcome_due = False
         return failed
 
     def _has_lost_a_life(self) -> bool:
         if not self._settings.end_on_life_loss:
             return False
-        fewest = self._table.lives[self._start : self._course.goals[self._goal] + 1].min()
+        fewest = self._table.lives[self._start : self._course.goals[self._progress.goal] + 1].min()
         return bool(self._game.simulator.lives() < fewest)
 
     def _temperature(self) -> float:
-        if self._steps < self._settings.warm_up_steps:
+        if self._progress.steps < self._settings.warm_up_steps:
             return WARM_UP_TEMPERATURE
-        return self._settings.true_start_temperature if self._start == 0 else 1.0
+        return self._settings.true_start_temperature if self._is_sharp else 1.0
 
 
 class FreePlay:

@@ -34,7 +34,7 @@ class Game:
         self.spaces = Spaces.of(self.simulator, settings.colour, extra_inputs)
         self._pooled_frame = environment.frame_skip - 2 if settings.max_pool and self._is_atari else None
         self.executed: list[Action] = []
-        self._held: Action | None = None
+        self.held: Action | None = None
 
     def new_seed(self) -> int:
         return self.random.randrange(2**31) if self.settings.fresh_seeds else self.environment.seed
@@ -44,7 +44,7 @@ class Game:
         self.simulator.reset(seed)
         noops = self.random.randint(0, self.settings.max_noops) if self._is_atari else 0
         self.executed = [NOOP] * noops
-        self._held = NOOP if self._is_atari else None
+        self.held = NOOP if self._is_atari else None
         reward = self.simulator.play(self.executed)
         return Step(*self.observe(), frames=noops, reward=reward)
 
@@ -52,7 +52,7 @@ class Game:
         """Go to a saved state, which the action `held` led to."""
         self.simulator.restore(snapshot)
         self.executed = []
-        self._held = held
+        self.held = held
 
     def observe(self) -> tuple[Picture, Vector]:
         return self.spaces.encode(self._look())
@@ -62,10 +62,10 @@ class Game:
         stickiness = self.settings.sticky_probability if sticky else 0.0
         reward, ended, earlier, frames = 0.0, False, None, 0
         while frames < self.environment.frame_skip and not ended:
-            if self._held is None or self.random.random() >= stickiness:
-                self._held = action
-            self.executed.append(self._held)
-            gain, ended = self.simulator.step(self._held)
+            if self.held is None or self.random.random() >= stickiness:
+                self.held = action
+            self.executed.append(self.held)
+            gain, ended = self.simulator.step(self.held)
             reward += gain
             if frames == self._pooled_frame:
                 earlier = self._look()

@@ -36,27 +36,32 @@ class DemoExamples:
         self._position = np.concatenate([np.arange(len(table)) for table in tables])
         self._remaining = np.concatenate([np.arange(len(table), 0, -1) for table in tables])
         self._weight = np.ones(len(self._position), np.float32)
-        self._near_windows = np.arange(len(self._position))
+        self._used = self._near_windows = np.arange(len(self._position))
 
     def follow(self, curriculum: Curriculum) -> None:
         """Turn to the steps where the curriculum now works, and away from those that it has mastered."""
         success = np.nan_to_num(np.concatenate([track.smooth_success for track in curriculum.tracks]))
-        self._weight[:] = 1 - self._settings.imitation_fade * success
+        is_used = np.concatenate([track.is_used for track in curriculum.tracks])
+        self._used = np.flatnonzero(is_used)
+        self._weight[:] = is_used * (1 - self._settings.imitation_fade * success)
         offsets = np.flatnonzero(self._position == 0)
         self._near_windows = np.concatenate(
             [
-                offset + np.arange(window.first, window.last + 1)
+                offset + window.starts
                 for offset, track in zip(offsets, curriculum.tracks, strict=True)
                 for window in track.windows
             ]
         )
+
+    def __len__(self) -> int:
+        return len(self._used)
 
     def __call__(self, steps: int, runs: int) -> Examples:
         def on_device(array: NDArray[np.generic]) -> torch.Tensor:
             return torch.from_numpy(array).to(self._actions.device)
 
         focused = self._random.random(runs) < self._settings.imitation_focus
-        anywhere = self._random.integers(len(self._position), size=runs)
+        anywhere = self._random.choice(self._used, runs)
         starts = np.where(focused, self._random.choice(self._near_windows, runs), anywhere)
         ahead = np.arange(steps)[:, None]
         inside = ahead < self._remaining[starts]

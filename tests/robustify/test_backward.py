@@ -14,7 +14,7 @@ from goexplore.simulators import make_simulator
 from goexplore.training_settings import CurriculumSettings, PlaySettings, RobustifySettings
 from goexplore_robustify.backward import Backward
 from goexplore_robustify.course import RewardScale
-from goexplore_robustify.curriculum import Outcome, StartRange
+from goexplore_robustify.curriculum import Outcome, Starts
 from goexplore_robustify.demos import DemoTable
 from goexplore_robustify.episodes import BackwardEpisodes, BackwardTask
 from goexplore_robustify.foreground import Foreground
@@ -45,7 +45,7 @@ def play(game, folder, start, actions, **options):
     """The steps of one episode, from its first observation to its end."""
     scale = RewardScale(power=1, factor=0.01, failure=-3)
     task = BackwardTask(MONTEZUMA, EXACT, CurriculumSettings(**options), [folder], scale, seed=0)
-    task.starts = [StartRange(0, start, start, 1)]
+    task.starts = [Starts(0, [start], 1)]
     episodes, actions = BackwardEpisodes(game, task), iter(actions)
     steps = [episodes.reset()]
     while not (steps[-1].terminated or steps[-1].truncated):

@@ -27,7 +27,7 @@ def curriculum(*demos, **options):
 
 def play(plan, succeeds, demo=0):
     """One episode from each start in each window."""
-    starts = [s for window in plan.tracks[demo].windows for s in range(window.first, window.last + 1)]
+    starts = [s for window in plan.tracks[demo].windows for s in window.starts]
     plan.update([Outcome(demo, start, succeeds(start), succeeds(start), 0.0) for start in starts])
     return windows(plan, demo)
 
@@ -109,7 +109,7 @@ def test_starts_stay_inside_the_demo_and_survive_a_checkpoint(rewarded, random):
     plan, resumed = curriculum(rewards, segments=3), curriculum(rewards, segments=3)
     for _ in range(8):
         play(plan, lambda start: random.random() < 0.4)
-        assert all(0 <= start.first <= start.last < max(rewards) for start in plan.starts())
+        assert all(start.positions and max(start.positions) < max(rewards) for start in plan.starts())
         assert sum(start.weight for start in plan.starts()) == pytest.approx(1)
     resumed.load_state(json.loads(json.dumps(plan.state())))
     assert resumed.starts() == plan.starts()

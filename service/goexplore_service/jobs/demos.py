@@ -14,6 +14,7 @@ from goexplore_service.archive.progress import best_cell
 from goexplore_service.archive.routes import stored_route
 from goexplore_service.context import Context
 from goexplore_service.simulation.demos import replay_demo
+from goexplore_service.simulation.stage import Stage
 
 MAX_DEMO_STEPS = 250_000
 """In all. A worker holds a picture and a snapshot of every step: 16 kB in a grey Atari game."""
@@ -47,12 +48,25 @@ def choose_demos(service: Context, settings: RobustifySettings) -> ChosenDemos:
             route.actions, environment.seed if route.seed is None else route.seed, row.score
         )
         try:
-            demo = service.simulators.call(replay_demo, environment, trajectory, settings.until_score)
+            demo = service.simulators.call(
+                replay_demo,
+                Stage.of(run, archive.root),
+                trajectory,
+                settings.until_score,
+                settings.curriculum.skip_detours,
+            )
         except InvalidInputError as error:
             raise InvalidInputError(f"Cell {cell} of {run.name!r} makes no demo: {error}") from None
         length = len(demo.actions) // run.definition.traits.actions.step_bytes
         chosen.described.append(
-            Demo(run=run.id, run_name=run.name, cell=cell, score=demo.score, length=length)
+            Demo(
+                run=run.id,
+                run_name=run.name,
+                cell=cell,
+                score=demo.score,
+                length=length,
+                detour_steps=sum(demo.detours),
+            )
         )
         chosen.actions.append(demo)
         if sum(demo.length for demo in chosen.described) > MAX_DEMO_STEPS:

@@ -1,10 +1,15 @@
 """Checks and cuts a demo."""
 
-from goexplore.demos import make_demo
-from goexplore.environment import Environment
+from goexplore.demos import find_detours, make_demo
 from goexplore.job_protocol import DemoActions
-from goexplore.simulators import make_simulator
+from goexplore_service.simulation.stage import Stage, simulator_for
 
 
-def replay_demo(environment: Environment, trajectory: DemoActions, until_score: float | None) -> DemoActions:
-    return make_demo(make_simulator(environment), trajectory, until_score)
+def replay_demo(
+    stage: Stage, trajectory: DemoActions, until_score: float | None, skip_detours: bool
+) -> DemoActions:
+    simulator = simulator_for(stage.environment)
+    demo = make_demo(simulator, trajectory, until_score)
+    if skip_detours:
+        demo.detours = find_detours(simulator, stage.representation(simulator), demo)
+    return demo

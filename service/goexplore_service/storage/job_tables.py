@@ -42,6 +42,7 @@ demos = Table(
     Column("seed", Integer, nullable=False),
     Column("score", Double, nullable=False),
     Column("actions", LargeBinary, nullable=False),
+    Column("detours", LargeBinary),
 )
 
 points = Table(

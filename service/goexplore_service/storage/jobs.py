@@ -67,7 +67,10 @@ class JobStore:
 
     def demos(self, job_id: int) -> list[DemoActions]:
         query = select(tables.demos).filter_by(job_id=job_id).order_by(tables.demos.c.number)
-        return [DemoActions(row.actions, row.seed, row.score) for row in self._connection.execute(query)]
+        return [
+            DemoActions(row.actions, row.seed, row.score, row.detours or b"")
+            for row in self._connection.execute(query)
+        ]
 
     def points(self, job_id: int, after: int = -1) -> list[TrainingPoint]:
         columns = tables.points.c
