@@ -102,7 +102,8 @@ class JobQueue:
         with self.changing() as store:
             policy = store.policy(settings.policy)
             if settings.max_frames is None:
-                longest = max(demo.length for demo in _training(store.record(policy.job)).demos)
+                demos = _training(store.record(policy.job)).demos
+                longest = max(demo.length - demo.detour_steps for demo in demos)
                 frames = EVALUATION_FRAMES_PER_DEMO_FRAME * longest * policy.environment.frame_skip
                 frames = min(max(frames, MIN_EVALUATION_FRAMES), MAX_EVALUATION_FRAMES)
                 settings = settings.model_copy(update={"max_frames": frames})
