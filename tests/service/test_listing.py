@@ -25,7 +25,7 @@ def client(sqlite_server):
 
 @pytest.fixture(scope="module")
 def run(client):
-    return explored_run(client, cells="domain", frames=6000)
+    return explored_run(client, cells="domain", frames=6000, preset="paper")
 
 
 @pytest.fixture(scope="module")

@@ -28,7 +28,7 @@ def client(sqlite_server):
 
 @pytest.fixture(scope="module")
 def pacman(client):
-    return explored_run(client, "ms_pacman", frames=5000, cells="fixed", lease_steps=200)
+    return explored_run(client, "ms_pacman", frames=5000, cells="fixed", lease_steps=200, preset="paper")
 
 
 @pytest.fixture(autouse=True)

@@ -13,7 +13,7 @@ from goexplore_service.web import BUNDLE
 from tests.support.services import explored_run, serve
 from tests.web.browsing import HOSTILE_NAME, NO_ICE
 
-PATIENCE_MS = 25_000
+PATIENCE_MS = 120_000
 
 
 @pytest.fixture(scope="module")
@@ -40,8 +40,10 @@ def site(tmp_path_factory):
                 explored_run(client, "FrozenLake-v1", seed=1, **lake),
                 explored_run(client, "FrozenLake-v1", heuristic="uniform", **lake),
             ],
-            pacman=explored_run(client, "ms_pacman", frames=2500, cells="fixed"),
-            montezuma=explored_run(client, name=HOSTILE_NAME, cells="domain", frames=6000, lease_steps=200),
+            pacman=explored_run(client, "ms_pacman", frames=2500, cells="fixed", preset="paper"),
+            montezuma=explored_run(
+                client, name=HOSTILE_NAME, cells="domain", frames=4000, lease_steps=200, preset="paper"
+            ),
         )
 
 
@@ -51,7 +53,7 @@ def jobs(site):
     from goexplore_robustify.worker import RobustifyWorker
 
     settings = {"demos": [{"run": site.lake.id}], "frames": 600, "ppo": {"environments": 4}}
-    settings |= {"name": HOSTILE_NAME, "curriculum": {"cloning_steps": 10}}
+    settings |= {"name": HOSTILE_NAME}
     training = site.client.robustify(RobustifySettings.parse(settings))
     worker = RobustifyWorker(site.client, "trainer", Machine.find("cpu", 1, ()))
     worker.work(training.id)

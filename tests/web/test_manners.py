@@ -117,7 +117,7 @@ def test_signing_in_and_sharing_a_read_only_link(page, tmp_path):
         assert token not in link
         assert "token" not in page.url
 
-        page.goto(server.link)
+        page.goto(f"{server.url}/#token={token}")
         expect(page.get_by_role("link", name="New run")).to_be_visible()
         page.close()
 

@@ -182,6 +182,14 @@ def test_the_player_steps_seeks_plays_and_saves(page, site):
     expect(page.get_by_text(f"The next lease starts from cell {cell.id}")).to_be_visible()
 
 
+def test_cells_fitted_to_memory_show_the_bytes_they_read(page, site):
+    run = new_run(
+        site.client, cells="downscaled", cell_options={"layout": {"position": [[42, 8]], "area": [3]}}
+    )
+    page.goto(f"/runs/{run.id}/cells/0")
+    expect(page.locator(".memory [style]")).to_have_text(["01", "4d"])  # room 1, and x = 77
+
+
 def test_comparing_puts_seeds_in_bands(page, site):
     runs = [site.lake, *site.other_lakes]
     page.goto("/")

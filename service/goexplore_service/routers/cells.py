@@ -1,6 +1,7 @@
 """Cells and what is stored with them."""
 
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, TypeVar
 
 from fastapi import APIRouter, Query, Response
 
@@ -16,11 +17,19 @@ from goexplore_service.bodies import wire_response, wire_schema
 from goexplore_service.context import Id, Service
 from goexplore_service.images import to_png
 from goexplore_service.responses import PNG, file_schema
-from goexplore_service.simulation.playback import draw_view
+from goexplore_service.simulation.playback import draw_view, read_memory
 from goexplore_service.simulation.stage import Stage, render_cell, snapshot_cell
 from goexplore_service.storage.archive import ArchiveStore
 
+T = TypeVar("T")
+
 router = APIRouter(prefix="/runs/{run_id}/cells", tags=["cells"])
+
+
+def _at_cell(service: Service, run_id: int, cell_id: int, task: Callable[[Stage, Start], T]) -> T:
+    archive = service.runs.archive(run_id)
+    (cell,) = archive.starts([archive.check_cell(cell_id)], with_frames=True)
+    return service.simulators.call(task, Stage.of(archive.run, archive.root), cell)
 
 
 @router.get("")
@@ -62,10 +71,14 @@ def get_frame(service: Service, run_id: Id, cell_id: Id) -> Response:
 @router.get("/{cell_id}/view.png", **file_schema(PNG))
 def get_view(service: Service, run_id: Id, cell_id: Id) -> Response:
     """What the representation keeps of the frame. The answer is 204 if its key is not a picture."""
-    archive = service.runs.archive(run_id)
-    (cell,) = archive.starts([archive.check_cell(cell_id)], with_frames=True)
-    png = service.simulators.call(draw_view, Stage.of(archive.run, archive.root), cell)
+    png = _at_cell(service, run_id, cell_id, draw_view)
     return Response(status_code=204) if png is None else Response(png, media_type=PNG)
+
+
+@router.get("/{cell_id}/memory")
+def get_memory(service: Service, run_id: Id, cell_id: Id) -> list[int]:
+    """The console's bytes of memory, for Atari."""
+    return list(_at_cell(service, run_id, cell_id, read_memory))
 
 
 @router.get("/{cell_id}/snapshot", **file_schema("application/octet-stream"))

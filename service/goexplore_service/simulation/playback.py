@@ -132,6 +132,12 @@ def keys_at(stage: Stage, script: Script, bookmarks: list[Bookmark]) -> list[int
     return keys
 
 
+def read_memory(stage: Stage, cell: Start) -> bytes:
+    returner = stage.returner()
+    returner.go_to(cell)
+    return returner.simulator.ram()
+
+
 def draw_view(stage: Stage, cell: Start) -> bytes | None:
     returner = stage.returner()
     representation = stage.representation(returner.simulator)

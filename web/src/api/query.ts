@@ -4,7 +4,8 @@ import { type ApiError, type Call, isConnected, unwrap } from "./client";
 
 /** A poll rests this many times as long as it took, so that watching takes little from the workers. */
 const REST_FACTOR = 100;
-const LONGEST_REST_MS = 30_000;
+/** But never more than this many of its intervals, since a slow network is no load. */
+const MOST_INTERVALS = 5;
 const RETRY_MS = 2000;
 
 export const isLive = new Store(true);
@@ -64,7 +65,7 @@ export function useLoad<T>(key: unknown[], load: () => Promise<T>, pollMs = 0): 
     }
 
     function poll(everyMs: number, tookMs: number) {
-      const rest = Math.max(everyMs, Math.min(tookMs * REST_FACTOR, LONGEST_REST_MS));
+      const rest = Math.max(everyMs, Math.min(tookMs * REST_FACTOR, everyMs * MOST_INTERVALS));
       timer = setTimeout(() => isLive.value && !document.hidden && send(), rest);
     }
 

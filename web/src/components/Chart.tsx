@@ -29,7 +29,7 @@ interface Props {
   hasLegend?: boolean;
 }
 
-const COLOURS = ["#6366f1", "#f59e0b", "#10b981", "#ec4899", "#0ea5e9", "#a855f7", "#ef4444", "#84cc16"];
+const COLOURS = ["#6d72f6", "#f59e0b", "#10b981", "#ec4899", "#0ea5e9", "#a855f7", "#ef4444", "#84cc16"];
 const FONT = "11px Inter, system-ui, sans-serif";
 
 export function lineColour(index: number): string {

@@ -1,17 +1,35 @@
-import { api, type Schemas } from "../api/client";
+import { api, type Run, type Schemas } from "../api/client";
 import { useQuery } from "../api/query";
 import { session } from "../api/session";
 import { requestWorkers } from "../api/workers";
 import { ActionButton, announce } from "./Actions";
 import { Command, Notice } from "./Feedback";
 
-export function workerCommand(kind: "explore" | "score" | "robustify"): string {
+/** The kinds of worker that a run needs. */
+export function workersFor(run: Run): string[] {
+  return [
+    run.settings.return_by === "restore" ? "explore" : "return",
+    ...(run.needs_scorer ? ["score"] : []),
+  ];
+}
+
+export function WorkerCommands({ kinds }: { kinds: string[] }) {
+  return (
+    <div class="toolbar">
+      {kinds.map((kind) => (
+        <Command key={kind} text={workerCommand(kind)} />
+      ))}
+    </div>
+  );
+}
+
+function workerCommand(kind: string): string {
   const token = session.value?.needs_token ? "GOEXPLORE_TOKEN=… " : "";
   return `${token}goexplore worker ${kind} --url ${location.origin}`;
 }
 
 /** Says how to get a worker for something that waits for one. */
-export function WorkerNotice({ launch, needsScorer }: { launch: Schemas["Launch"]; needsScorer?: boolean }) {
+export function WorkerNotice({ launch, kinds }: { launch: Schemas["Launch"]; kinds: string[] }) {
   const service = useQuery([], () => api.GET("/api/v1/service")).data;
   if (!service) return null;
   const start = () => requestWorkers(launch).then(() => announce("Workers are starting."));
@@ -24,10 +42,7 @@ export function WorkerNotice({ launch, needsScorer }: { launch: Schemas["Launch"
       {service.starts_workers ? (
         <ActionButton label="Start workers" act={start} />
       ) : (
-        <div class="toolbar">
-          <Command text={workerCommand(launch.worker)} />
-          {needsScorer && <Command text={workerCommand("score")} />}
-        </div>
+        <WorkerCommands kinds={kinds} />
       )}
     </Notice>
   );

@@ -4,25 +4,30 @@ import { useLoad } from "../../api/query";
 import { Loaded } from "../../components/Feedback";
 import { Card } from "../../components/Layout";
 import { featureText } from "../map/games";
+import { featuresOf } from "../run/conditions";
+import { type Layout, Memory } from "./Memory";
 
 const SCREEN = { width: 160, height: 210 };
 
-/** The address of what the representation kept, or null if that is not a picture. */
-function useView(run: Run, cell: Cell) {
-  const view = useLoad([cell.revision, run.key_version], async () => {
-    const call = api.GET("/api/v1/runs/{run_id}/cells/{cell_id}/view.png", {
-      ...inCell(run.id, cell.id),
-      parseAs: "blob",
-    });
-    const png = await unwrap(call);
-    return png?.size ? URL.createObjectURL(png) : null;
-  });
-  useEffect(() => () => URL.revokeObjectURL(view.data ?? ""), [view.data]);
-  return view;
+interface Props {
+  run: Run;
+  cell: Cell;
+}
+
+function Features({ run, cell }: Props) {
+  return (
+    <ul class="chips">
+      {featuresOf(run).map((name) => (
+        <li key={name}>
+          {name} <strong>{featureText(run, name, cell.features[name] ?? 0)}</strong>
+        </li>
+      ))}
+    </ul>
+  );
 }
 
 /** Domain cells see only the square of a grid that the player is in. */
-function GridSquare({ run, cell }: { run: Run; cell: Cell }) {
+function GridSquare({ run, cell }: Props) {
   const [width, height] = [Number(run.cell_options.cell_width), Number(run.cell_options.cell_height)];
   const { x = 0, y = 0 } = cell.features;
   const square = { x: x - (x % width), y: y - (y % height), width, height };
@@ -39,47 +44,52 @@ function GridSquare({ run, cell }: { run: Run; cell: Cell }) {
   );
 }
 
-export function Seen({ run, cell }: { run: Run; cell: Cell }) {
-  const view = useView(run, cell);
-  const { width, height, depth } = run.cell_options;
-  const caption = `What ${run.settings.cells} cells see${depth ? `: ${width}×${height}, ${depth} greys` : ""}`;
-  const names = Object.keys(cell.features);
-  const features = (shown: string[]) => (
-    <ul class="chips">
-      {shown.map((name) => (
-        <li key={name}>
-          {name} <strong>{featureText(run, name, cell.features[name] ?? 0)}</strong>
-        </li>
-      ))}
-    </ul>
+/** The picture that the representation offers, or else its numbers. */
+function OwnView({ run, cell }: Props) {
+  const view = useLoad([cell.revision, run.key_version], async () => {
+    const options = { ...inCell(run.id, cell.id), parseAs: "blob" } as const;
+    const png = await unwrap(api.GET("/api/v1/runs/{run_id}/cells/{cell_id}/view.png", options));
+    return png?.size ? URL.createObjectURL(png) : null;
+  });
+  useEffect(() => () => URL.revokeObjectURL(view.data ?? ""), [view.data]);
+  return (
+    <Loaded query={view} what="the representation">
+      {(url) =>
+        url ? (
+          <img class="frame blocky" src={url} alt="The frame as the representation keeps it" />
+        ) : (
+          <div class="frame numbers">
+            {run.feature_names.length ? <Features run={run} cell={cell} /> : cell.key}
+          </div>
+        )
+      }
+    </Loaded>
   );
+}
+
+export function Seen(props: Props) {
+  const { run, cell } = props;
+  const { width, height, depth } = run.cell_options;
+  const layout = run.settings.cells === "downscaled" ? (run.cell_options.layout as Layout | null) : null;
+  const detail = layout ? ": memory" : depth ? `: ${width}×${height}, ${depth} greys` : "";
+  let view = <OwnView {...props} />;
+  if (run.settings.cells === "domain") view = <GridSquare {...props} />;
+  if (layout) view = <Memory {...props} layout={layout} />;
   return (
     <Card title="Frame and representation" aside={<small>key {cell.key}</small>}>
       <div class="pair">
         <figure>
-          <img class="frame" src={frameUrl(run.id, cell)} alt="The cell's frame" />
           <figcaption>The frame</figcaption>
+          <img class="frame" src={frameUrl(run.id, cell)} alt="The cell's frame" />
         </figure>
         <figure>
-          {run.settings.cells === "domain" ? (
-            <GridSquare run={run} cell={cell} />
-          ) : (
-            <Loaded query={view} what="the representation">
-              {(url) =>
-                url ? (
-                  <img class="frame blocky" src={url} alt="The frame as the representation keeps it" />
-                ) : (
-                  <div class="frame numbers">
-                    {run.feature_names.length ? features(run.feature_names) : "Only a key"}
-                  </div>
-                )
-              }
-            </Loaded>
-          )}
-          <figcaption>{caption}</figcaption>
+          <figcaption>
+            What {run.settings.cells} cells see{detail}
+          </figcaption>
+          {view}
         </figure>
       </div>
-      {(view.data || run.settings.cells === "domain") && names.length > 0 && features(names)}
+      {run.environment.family === "atari" && featuresOf(run).length > 0 && <Features {...props} />}
     </Card>
   );
 }

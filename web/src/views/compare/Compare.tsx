@@ -10,6 +10,7 @@ import { compact, number } from "../../format";
 import { settingText } from "../../forms/SettingsList";
 import { setParams, useFlag, useIds, useParam } from "../../state/url";
 import { headlineScore, metricsOf } from "../run/metrics";
+import { versionOf } from "../run/polling";
 import { useRuns } from "../runs/RunList";
 import { matchesSearch } from "../runs/search";
 import { differingSettings, gridOf, groupBySeed, type Histories, lineOf, settingsOf } from "./groups";
@@ -85,7 +86,7 @@ function Comparison({ runs }: { runs: Run[] }) {
   const historyOf = async ({ id }: Run) =>
     [id, await unwrap(api.GET("/api/v1/runs/{run_id}/progress", inRun(id)))] as const;
   const query = useLoad<Histories>(
-    runs.map((run) => run.id),
+    runs.map(versionOf),
     async () => new Map(await Promise.all(runs.map(historyOf))),
     runs.some((run) => run.status === "exploring") ? 5000 : 0,
   );

@@ -75,7 +75,7 @@ export function JobPage({ id }: { id: number }) {
           >
             <JobActions job={job} />
           </PageHeading>
-          {job.status === "queued" && <WorkerNotice launch={{ worker: "robustify" }} />}
+          {job.status === "queued" && <WorkerNotice launch={{ worker: "robustify" }} kinds={["robustify"]} />}
           {job.error && <Notice tone="danger">{job.error}</Notice>}
           {job.kind === "robustify" ? <TrainingView job={job} /> : <EvaluationView job={job} />}
         </div>

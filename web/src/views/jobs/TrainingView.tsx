@@ -65,7 +65,7 @@ function Charts({ job, points }: { job: Training; points: Point[] }) {
 
 export function TrainingView({ job }: { job: Training }) {
   const metrics = useQuery(
-    [],
+    [job.status === "running" || job.frames],
     () => api.GET("/api/v1/jobs/{job_id}/metrics", inJob(job.id)),
     job.status === "running" ? 4000 : 0,
   );

@@ -1,7 +1,6 @@
 import { useMemo, useState } from "preact/hooks";
 import { Link, useLocation, useSearchParams } from "wouter-preact";
 import { api, type Run, unwrap } from "../../api/client";
-import { useLoad } from "../../api/query";
 import { Segments, Select, Toolbar } from "../../components/Controls";
 import { HEAT_GRADIENT } from "../../components/colours";
 import { Empty, Loaded } from "../../components/Feedback";
@@ -9,7 +8,7 @@ import { compact, count, words } from "../../format";
 import { useClock } from "../../state/clock";
 import { setParams, useChoice, useSlider } from "../../state/url";
 import { columnsOf, featuresOf } from "../run/conditions";
-import { pollMs } from "../run/polling";
+import { useRunLoad } from "../run/polling";
 import { featureText, gameOf } from "./games";
 import type { Pointed } from "./HeatLayer";
 import { Plane } from "./Plane";
@@ -37,7 +36,9 @@ function useFilters(run: Run): Record<string, string> {
 
 function Filters({ run, choices }: { run: Run; choices: CellMap["choices"] }) {
   const filters = useFilters(run);
-  const offered = Object.entries(choices).filter(([name, values]) => values.length > 1 || name in filters);
+  const offered = Object.entries(choices).filter(
+    ([name, values]) => featuresOf(run).includes(name) && (values.length > 1 || name in filters),
+  );
   return (
     <>
       {offered.map(([name, values]) => (
@@ -138,7 +139,7 @@ export function MapView({ run }: { run: Run }) {
     const params = { path: { run_id: run.id }, query: question };
     return { question, map: await unwrap(api.GET("/api/v1/runs/{run_id}/map", { params })) };
   }
-  const query = useLoad([question], load, pollMs(run, 4000));
+  const query = useRunLoad(run, question, load, 4000);
   return (
     <>
       <Toolbar>

@@ -1,6 +1,7 @@
 /** What is known of the games whose rooms can be laid out. */
 
 import type { Run } from "../../api/client";
+import { featuresOf } from "../run/conditions";
 
 export interface Slot {
   room: number;
@@ -54,8 +55,7 @@ const GAMES: Record<string, Game> = {
 };
 
 export function gameOf(run: Run): Game | undefined {
-  const features = [...run.feature_names, ...run.label_names];
-  return ["level", "room", "x", "y"].every((name) => features.includes(name))
+  return ["level", "room", "x", "y"].every((name) => featuresOf(run).includes(name))
     ? GAMES[run.environment.name]
     : undefined;
 }

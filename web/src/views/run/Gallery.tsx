@@ -1,14 +1,13 @@
 import { useEffect, useRef } from "preact/hooks";
 import { Link, useLocation } from "wouter-preact";
 import { api, type Cell, frameUrl, type Run } from "../../api/client";
-import { useQuery } from "../../api/query";
 import { Pager, Segments, Select, Toolbar } from "../../components/Controls";
 import { Empty, Loaded } from "../../components/Feedback";
 import { count, number, words } from "../../format";
 import { useKeys } from "../../state/keys";
 import { setParams, useChoice, useIndex, useParam } from "../../state/url";
 import { columnsOf, parseConditions } from "./conditions";
-import { pollMs } from "./polling";
+import { useRunQuery } from "./polling";
 
 const PAGE_SIZE = 48;
 const LAST_PAGE = 2 ** 24;
@@ -70,10 +69,11 @@ export function Gallery({ run }: { run: Run }) {
     offset: page * PAGE_SIZE,
     limit: PAGE_SIZE,
   };
-  const found = useQuery(
-    [query],
+  const found = useRunQuery(
+    run,
+    query,
     () => api.GET("/api/v1/runs/{run_id}/cells", { params: { path: { run_id: run.id }, query } }),
-    pollMs(run, 10_000),
+    10_000,
   );
   const filterBox = useRef<HTMLInputElement>(null);
   useEffect(() => {

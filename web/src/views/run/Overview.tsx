@@ -1,12 +1,11 @@
 import { api, inRun, type Run } from "../../api/client";
-import { useQuery } from "../../api/query";
 import { Chart, ChartControls, useAxis } from "../../components/Chart";
 import { Toolbar } from "../../components/Controls";
 import { Empty, Loaded } from "../../components/Feedback";
 import { Stat } from "../../components/Layout";
 import { compact, count, duration, number } from "../../format";
 import { headlineScore, metricsOf } from "./metrics";
-import { pollMs } from "./polling";
+import { useRunQuery } from "./polling";
 
 function timeLeft(run: Run): string | undefined {
   if (!run.settings.frames || !run.frames_per_second || run.status !== "exploring") return undefined;
@@ -46,10 +45,11 @@ function Stats({ run }: { run: Run }) {
 
 export function Overview({ run }: { run: Run }) {
   const axis = useAxis();
-  const history = useQuery(
-    [run.id],
+  const history = useRunQuery(
+    run,
+    "progress",
     () => api.GET("/api/v1/runs/{run_id}/progress", inRun(run.id)),
-    pollMs(run, 2000),
+    2000,
   );
   return (
     <>

@@ -5,7 +5,7 @@ import { requestWorkers } from "../../api/workers";
 import { ActionButton, DialogButton, ExtendButton } from "../../components/Actions";
 import { Loaded } from "../../components/Feedback";
 import { PageHeading, screenClass } from "../../components/Layout";
-import { WorkerNotice } from "../../components/WorkerNotice";
+import { WorkerNotice, workersFor } from "../../components/WorkerNotice";
 import { count } from "../../format";
 import { useKeys } from "../../state/keys";
 import { CellPage } from "../cell/CellPage";
@@ -79,7 +79,7 @@ export function RunPage({ id }: { id: number }) {
             <RunActions run={run} />
           </PageHeading>
           {run.status === "waiting" && (
-            <WorkerNotice launch={{ worker: "explore", run: id }} needsScorer={run.needs_scorer} />
+            <WorkerNotice launch={{ worker: "explore", run: id }} kinds={workersFor(run)} />
           )}
           <Tabs run={run} />
           <Switch>

@@ -1,10 +1,10 @@
 import { api, inRun, type Run, type Schemas } from "../../api/client";
 import { useQuery } from "../../api/query";
 import { Toolbar } from "../../components/Controls";
-import { Command, Empty, Loaded } from "../../components/Feedback";
+import { Empty, Loaded } from "../../components/Feedback";
 import { Status } from "../../components/Layout";
 import { type Column, numberColumn, Table } from "../../components/Table";
-import { workerCommand } from "../../components/WorkerNotice";
+import { WorkerCommands, workersFor } from "../../components/WorkerNotice";
 import { ago, compact, number } from "../../format";
 
 const COLUMNS: Column<Schemas["Worker"]>[] = [
@@ -33,7 +33,7 @@ export function Workers({ run }: { run: Run }) {
               The list starts afresh with the service.{" "}
               {run.status === "finished" ? "Extend the run, then add a worker:" : "Add one from a terminal:"}
             </p>
-            <Command text={workerCommand("explore")} />
+            <WorkerCommands kinds={workersFor(run)} />
           </Empty>
         ) : (
           <>
@@ -43,7 +43,7 @@ export function Workers({ run }: { run: Run }) {
                 A <strong>lost</strong> worker stopped answering, and others take over its cells. A{" "}
                 <strong>failed</strong> one reported an error. To add one:
               </p>
-              <Command text={workerCommand("explore")} />
+              <WorkerCommands kinds={workersFor(run)} />
             </Toolbar>
           </>
         )

@@ -2,8 +2,12 @@ import type { Run } from "../../api/client";
 
 const COLUMNS = ["score", "length", "found_at", "seen", "chosen", "visits", "wins", "deaths", "steps", "id"];
 
+/** These features of downscaled cells are hashes, which tell a reader nothing. */
+const HASHES = ["area", "spot", "context"];
+
 export function featuresOf(run: Run): string[] {
-  return [...run.feature_names, ...run.label_names];
+  const names = [...run.feature_names, ...run.label_names];
+  return run.settings.cells === "downscaled" ? names.filter((name) => !HASHES.includes(name)) : names;
 }
 
 /** What cells can be sorted and filtered by. */
