@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,19 +21,17 @@ STRATEGIES: dict[str, dict[str, Any]] = {
     "paper-fixed": {"preset": "paper", "cells": "fixed"},
     "paper-dynamic": {"preset": "paper"},
 }
-
-
-class Job(NamedTuple):
-    game: str
-    strategy: str
-    seed: int
-    frames: int
-    workers: int = 1
-    until_level: int | None = None
-
-    @property
-    def name(self) -> str:
-        return f"{self.game}-{self.strategy}-{self.workers}-{self.seed}"
+_AIMS = ("score", "pace", "frontier", "context", "depth")
+ABLATIONS: dict[str, dict[str, Any]] = {
+    "screen-cells": {"cell_options": {"use_memory": False}},
+    "paper-selection": {"heuristic": "go-explore"},
+    "plain-rollouts": {"rollout": {"adaptive": False}},
+    "fixed-repeat": {"rollout": {"repeat": 0.95}},
+    "long-patience": {"rollout": {"patience": 100}},
+    "no-following": {"rollout": {"follow_finds": False}},
+    "keep-doomed": {"rollout": {"drop_doomed": False}},
+    "no-waiting": {"rollout": {"wait": False}},
+} | {f"no-{aim}-aim": {"heuristic_options": {"aims": [a for a in _AIMS if a != aim]}} for aim in _AIMS}
 
 
 class Point(NamedTuple):
@@ -42,6 +40,23 @@ class Point(NamedTuple):
     episode_score: float | None
     rooms: int | None
     level: int | None
+
+
+Goal = Callable[[Point], bool]
+
+
+class Job(NamedTuple):
+    game: str
+    strategy: str
+    seed: int
+    frames: int
+    workers: int = 1
+    goal: Goal | None = None
+    """The job ends early once this holds."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.game}-{self.strategy}-{self.workers}-{self.seed}"
 
 
 class Result(NamedTuple):
@@ -54,8 +69,13 @@ class Result(NamedTuple):
     curve: list[Point]
 
     def covers(self, job: Job) -> bool:
-        is_early_finish = job.until_level is not None and (self.curve[-1].level or 0) >= job.until_level
-        return self.frames >= job.frames or is_early_finish
+        return self.frames >= job.frames or bool(job.goal and job.goal(self.curve[-1]))
+
+    def frames_to(self, goal: Goal) -> int | None:
+        return next((point.frames for point in self.curve if goal(point)), None)
+
+    def at(self, frames: int) -> Point:
+        return [Point(0, None, None, None, None), *(p for p in self.curve if p.frames <= frames)][-1]
 
 
 def load_results(path: Path) -> dict[str, Result]:
@@ -70,12 +90,21 @@ def load_results(path: Path) -> dict[str, Result]:
     return results
 
 
-def save_result(path: Path, job: Job, result: Result) -> None:
-    results = load_results(path) | {job.name: result}
-    lines = [json.dumps(results[name]._asdict(), separators=(",", ":")) + "\n" for name in sorted(results)]
+def save_result(path: Path, result: Result) -> None:
+    """Append, so that several benchmark processes can share the file."""
+    with path.open("a") as file:
+        file.write(_line(result))
+
+
+def tidy_results(path: Path) -> None:
+    """Drop the results that longer runs have superseded."""
     draft = path.with_suffix(".tmp")
-    draft.write_text("".join(lines))
+    draft.write_text("".join(_line(result) for _, result in sorted(load_results(path).items())))
     draft.replace(path)
+
+
+def _line(result: Result) -> str:
+    return json.dumps(result._asdict(), separators=(",", ":")) + "\n"
 
 
 def run_job(job: Job, databases: Path, stage_frames: int) -> Iterator[Result]:
@@ -85,7 +114,9 @@ def run_job(job: Job, databases: Path, stage_frames: int) -> Iterator[Result]:
     config = ServiceConfig(str(databases / f"{job.name}.db"), port=0, lease_seconds=3600)
     chosen = {"env": job.game, "name": job.name, "seed": job.seed, "frames": job.frames}
     with Server(config) as server, Client(server.url) as client:
-        run = client.create_run(RunSettings.parse(STRATEGIES[job.strategy] | chosen), resume=True)
+        run = client.create_run(
+            RunSettings.parse((STRATEGIES | ABLATIONS)[job.strategy] | chosen), resume=True
+        )
         stop = threading.Event()
         workers = [
             threading.Thread(target=_work, args=(server.url, run.id, f"worker-{number}", stop))
@@ -97,7 +128,7 @@ def run_job(job: Job, databases: Path, stage_frames: int) -> Iterator[Result]:
             next_stage = run.frames + stage_frames
             while not stop.wait(1):
                 run = client.run(run.id)
-                if job.until_level is not None and (run.level or 0) >= job.until_level:
+                if job.goal and job.goal(_point(run)):
                     break
                 if run.frames >= next_stage:
                     next_stage += stage_frames

@@ -20,7 +20,7 @@ class RolloutSettings(Options):
     repeat: float | None = Field(None, ge=0, lt=1)
     """The chance of keeping the last action. By default adaptive rollouts learn it, and others use 0.95."""
     end_on_life_loss: bool = False
-    """Whether losing a life always ends a rollout. Adaptive ones otherwise play on only when stalled."""
+    """Whether losing a life always ends a rollout. If not, adaptive ones play on when stalled."""
     patience: int = Field(16, ge=1, le=10_000)
     """Most adaptive rollouts stop after this many steps without a find."""
     follow_finds: bool = True

@@ -32,7 +32,7 @@ class Explorer:
         self._representation = make_representation(self._cells, run.cell_options, self.simulator)
         self._key_version = run.key_version
         self._known = KnownCells()
-        self._habits = Habits()
+        self._habits = Habits(has_lives=self.simulator.lives() > 0)
 
     def learn(self, lease: Lease) -> None:
         """Catch up with the archive. Every lease must pass through here, in order, whatever its status."""

@@ -7,13 +7,13 @@ from goexplore.environment import DiscreteActions
 from goexplore.merge import END_KEY
 from goexplore.protocol import Start
 from goexplore_explore.findings import Found, Path
-from goexplore_explore.habits import REPEATS, Habits
+from goexplore_explore.habits import DOOMED_STEPS, REPEATS, Habits
 from goexplore_explore.rollouts import NOOP, Plan, Rollout, Rollouts
 
 LONGER_CHANCE, LONGER_FACTOR, MAX_LENGTHENINGS = 0.25, 2.5, 4
 WAIT_CHANCE, MAX_WAIT = 0.2, 32
 SHORTCUT_CHANCE, SHORTCUT_STEPS = 0.1, 4
-RECKLESS_CHANCE = 0.05
+RECKLESS_CHANCE = 0.15
 PENALTY_DOOMED_STEPS = 4
 BACK_UP_FINDS = (-9, -5)
 
@@ -67,44 +67,50 @@ class Pursuit:
         habits, random, settings = self._habits, self._random, self._settings
         doomed_steps = habits.doomed_steps if settings.drop_doomed else 0
         # A rollout must outlast a death's delay to tell whether its last find was doomed.
-        patience = max(settings.patience, doomed_steps + 4)
+        patience = max(settings.patience, doomed_steps + 4, round(4 * habits.crossing_steps))
         steps = float(patience)
         for _ in range(MAX_LENGTHENINGS):
             if random.random() >= LONGER_CHANCE:
                 break
             steps *= LONGER_FACTOR
+        if lead is not None and lead.death_length is not None:
+            steps = max(steps, min(lead.death_length - lead.found.length, DOOMED_STEPS[1]) + 1)
         wait = 0
         if self._can_wait and settings.wait:
             if lead is None and random.random() < WAIT_CHANCE:
                 wait = random.randrange(MAX_WAIT)
             elif lead is not None and lead.is_trial and random.random() < 0.5:
-                wait = doomed_steps
+                wait = min(doomed_steps, MAX_WAIT)
         repeat = habits.draw_repeat(random) if settings.repeat is None else settings.repeat
+        is_restless = settings.repeat is None and 0 < repeat < REPEATS[-1]
         return Plan(
             max_steps,
             repeat,
-            stops_at_life_loss=settings.end_on_life_loss or not is_reckless,
+            stops_at_life_loss=True,
+            worth_a_life=inf if settings.end_on_life_loss else -inf if is_reckless else habits.worth_a_life,
             stops_at_penalty=habits.are_penalties_rare and not is_reckless,
             steps=steps,
             patience=patience,
             record=max(habits.record, 0),
             doomed_steps=doomed_steps,
             wait=wait,
-            is_restless=settings.repeat is None and 0 < repeat < REPEATS[-1],
+            restless_after=1.5 * habits.crossing_steps + 1 if is_restless else inf,
         )
 
     def _judge(self, rollout: Rollout, plan: Plan, lead: Lead | None, leads: list[Lead]) -> None:
         """Commit the finds that the rollout outlived, and add those worth going on from to `leads`."""
         habits = self._habits
+        is_doomed = False
         if lead is not None and lead.death_length is not None:
             is_doomed = rollout.was_fatal and rollout.length == lead.death_length
             if is_doomed or rollout.length > lead.death_length or rollout.was_fatal:
-                habits.note_retry(is_doomed)
+                habits.note_retry(min(rollout.length, lead.death_length) - lead.found.length, is_doomed)
             if is_doomed:
                 leads[:] = [other for other in leads if other.found is not lead.found]
 
         is_setback = rollout.was_fatal or rollout.was_penalised
-        doomed_steps = plan.doomed_steps
+        habits.learn_game(rollout)
+        doomed_steps = habits.doomed_steps if self._settings.drop_doomed else 0
         if rollout.was_penalised and self._settings.drop_doomed:
             doomed_steps = PENALTY_DOOMED_STEPS
         elif rollout.has_ended and not is_setback:
@@ -117,14 +123,15 @@ class Pursuit:
             habits.note_score(found.score)
 
         news = [found for found in safe if found.is_news and found.key != END_KEY]
-        habits.learn(rollout, plan.repeat, len(news))
+        habits.learn_yield(plan.repeat, len(news), rollout.outcome.steps)
+        death_length = rollout.length if rollout.was_fatal else None
         if news and (is_setback or not rollout.has_ended):
             del leads[:-2]
             if is_setback:
                 leads += [Lead(news[back]) for back in BACK_UP_FINDS if len(news) >= -back]
-            leads += 2 * [Lead(news[-1], rollout.length if rollout.was_fatal else None)]
+            leads += 2 * [Lead(news[-1], death_length)]
         risky = [f for f in rollout.finds if f.is_news and f.length > last_safe and f.key != END_KEY]
-        if is_setback and risky:
+        if is_setback and risky and not is_doomed:
             found = self._random.choice(risky)
             if habits.is_worth_a_trial(found.key, self._random):
-                leads.append(Lead(found, is_trial=True))
+                leads.append(Lead(found, death_length, is_trial=True))

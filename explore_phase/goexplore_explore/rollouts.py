@@ -15,9 +15,8 @@ from goexplore_explore.findings import Findings, Found, Path
 from goexplore_explore.known import KnownCells
 
 NOOP = 0
-RESTLESS_STEPS = 4
 RESTLESS_REPEAT = 0.6
-RESPAWN_STEPS = 64
+RESPAWN_STEPS = 48
 
 
 @dataclass(slots=True)
@@ -27,6 +26,8 @@ class Plan:
     max_steps: int
     repeat: float
     stops_at_life_loss: bool
+    worth_a_life: float = inf
+    """With a score above this, it plays on after a lost life all the same."""
     stops_at_penalty: bool = False
     steps: float = inf
     """It stops here unless it finds something."""
@@ -41,8 +42,8 @@ class Plan:
     """Finds this close before a death are forgotten if the rollout plays on."""
     wait: int = 0
     """It begins by doing nothing for this many steps."""
-    is_restless: bool = False
-    """Whether an action that leads nowhere is soon dropped."""
+    restless_after: float = inf
+    """An action that has not left its cell after this many steps is soon dropped."""
 
 
 @dataclass(slots=True)
@@ -51,7 +52,10 @@ class Rollout:
 
     outcome: Outcome
     path: Path
+    score: float = 0.0
     finds: list[Found] = field(default_factory=list)
+    crossings: list[int] = field(default_factory=list)
+    """The steps it took to pass through each cell that it crossed with a single action."""
     penalties: int = 0
     has_ended: bool = False
     was_fatal: bool = False
@@ -105,7 +109,8 @@ class Rollouts:
         rollout = Rollout(outcome := Outcome(start_key, 0, arm=arm), path)
         score, lives, touched = start_score, simulator.lives(), {start_key}
         own: dict[int, Rank] = {}
-        action, last_key, moved_at = NOOP if plan.wait else draw_action(random), None, 0
+        action, drawn_at = NOOP if plan.wait else draw_action(random), plan.wait
+        last_key, entered_at = None, 0
         deadline, allowance, record = plan.wait + plan.steps, plan.allowance, plan.record
         if recorder:
             recorder.begin(start_key)
@@ -121,7 +126,9 @@ class Rollouts:
             lives, lives_before = simulator.lives(), lives
             rollout.penalties += reward < 0
             rollout.was_penalised = reward < 0 and plan.stops_at_penalty and not has_ended
-            must_stop = rollout.was_penalised or (lives < lives_before and plan.stops_at_life_loss)
+            must_stop = rollout.was_penalised
+            if lives < lives_before and plan.stops_at_life_loss and score <= plan.worth_a_life:
+                must_stop = True
             raw_key = None if has_ended or must_stop else key_now()
             key = END_KEY if has_ended else None if raw_key is None else digest(raw_key)
             if recorder:
@@ -133,13 +140,16 @@ class Rollouts:
                     break
                 if key and plan.doomed_steps:
                     rollout.finds = [f for f in rollout.finds if f.length <= length - plan.doomed_steps]
-                    deadline = max(deadline, steps + RESPAWN_STEPS)
+                    deadline = max(deadline, steps + RESPAWN_STEPS + plan.patience)
+                    plan.worth_a_life = score
             if fitted:
                 fitted.note_step(reward)
 
             # Staying in a cell without a reward only makes the way to it longer.
             if key != last_key or reward > 0:
-                last_key, moved_at = key, steps
+                if entered_at > drawn_at + 1:
+                    rollout.crossings.append(steps - entered_at)
+                last_key, entered_at = key, steps
                 touched.add(key)
                 outcome.gain = max(outcome.gain, score - start_score)
                 best = own.get(key) or known(key)
@@ -155,11 +165,11 @@ class Rollouts:
                 rollout.has_ended = has_ended
                 break
             if steps >= plan.wait:
-                is_stuck = plan.is_restless and steps - moved_at >= RESTLESS_STEPS
+                is_stuck = steps - max(entered_at, drawn_at) >= plan.restless_after
                 if steps == plan.wait or random.random() >= (RESTLESS_REPEAT if is_stuck else plan.repeat):
-                    action, moved_at = draw_action(random), steps
+                    action, drawn_at = draw_action(random), steps
 
-        outcome.steps = len(path.actions)
+        outcome.steps, rollout.score = len(path.actions), score
         if fitted:
             fitted.end_rollout(plan.doomed_steps if outcome.died else 0)
         self.findings.paths.append(path)

@@ -47,7 +47,8 @@ class Adaptive(Heuristic):
         subset = cells.subset(changed)
         if len(changed) == len(cells) and subset.selectable.sum() <= 1:
             self._effort = Effort()  # a refit has begun, and the old groups mean nothing now
-        self._best_episode_score = subset.score[subset.key == END_KEY].max(initial=self._best_episode_score)
+        if len(ends := changed[subset.key == END_KEY]) and _lives(cells, ends[0]) >= _lives(cells, ROOT_CELL):
+            self._best_episode_score = cells.score[ends[0]]
         self._best_score = subset.score[changed != ROOT_CELL].max(initial=self._best_score)
 
         subset = cells.subset(changed[subset.selectable])
@@ -92,9 +93,8 @@ class Adaptive(Heuristic):
         return ids, chances / chances.sum()
 
     def _chances(self, cells: Cells) -> dict[str, Numbers]:
-        starting_lives = int(Groups(cells.subset(np.array([ROOT_CELL]))).lives[0])
-        aims = Aims(cells, self._effort, starting_lives)
-        # Either the best route has run into the end of the episode, or every step costs points.
+        aims = Aims(cells, self._effort, _lives(cells, ROOT_CELL))
+        # Either the best route has run into the end of the episode alive, or every step costs points.
         has_finished = self._best_episode_score > -np.inf
         is_time_short = has_finished and (
             self._best_score < 0 or 0 < self._best_score <= self._best_episode_score
@@ -108,7 +108,7 @@ class Adaptive(Heuristic):
 
     def _shares(self, is_time_short: bool, has_own_progress: bool) -> dict[str, float]:
         heat = min(self._recent_records / RECORDS_FOR_FULL_GREED, 1)
-        greed = 0.4 + 0.5 * heat
+        greed = 0.45 + 0.45 * heat
         if is_time_short and not has_own_progress:
             greed, pace = max(greed, 0.7), 0.75
         else:
@@ -121,3 +121,7 @@ class Adaptive(Heuristic):
             "context": 0.35 * breadth,
             "depth": 0.3 * breadth,
         }
+
+
+def _lives(cells: Cells, cell: int) -> int:
+    return int(cells.subset(np.array([cell])).feature("lives")[0]) if "lives" in cells.feature_names else 0

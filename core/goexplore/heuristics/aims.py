@@ -8,7 +8,9 @@ import numpy as np
 from goexplore.cells import Cells, Ids
 from goexplore.heuristics.groups import Effort, Groups, Numbers
 
-LIFE_COST = 4.0
+LIFE_COST = 5.0
+TRAILING_COST = 3.0
+"""What any cell pays for lacking the best score, on top of what its rank costs."""
 WITHIN_GROUP_SHARPNESS = 1.4
 
 
@@ -20,6 +22,7 @@ class Aims:
         self._effort = effort
         self._groups = groups = Groups(cells)
         self._rank = _log_rank(-groups.progress)
+        self._trailing = TRAILING_COST * (self._rank > 0)
         self._lives_lost = LIFE_COST * np.maximum(starting_lives - groups.lives, 0)
         self._use = np.log(1 + cells.seen / 2 + cells.chosen + cells.pending)
         self._doom = np.log1p(cells.deaths * ((cells.deaths == cells.chosen) & (cells.wins == 0)))
@@ -29,7 +32,8 @@ class Aims:
     def score(self) -> Numbers:
         """Go on from the highest scores, and back down the ranks as they fail to lead anywhere."""
         tiers = self._groups.tier
-        group_cost = 2 * self._rank + np.log(10 + self._effort.tier[tiers]) + self._lives_lost
+        behind = 2 * self._rank + self._trailing
+        group_cost = behind + np.log(10 + self._effort.tier[tiers]) + self._lives_lost
         return _chances(tiers, group_cost, self._use + self._doom + (self._spot + self._zone) / 2)
 
     def pace(self, is_time_short: bool) -> Numbers:
@@ -39,26 +43,26 @@ class Aims:
         lag = cells.length - _group_minimum(stages, cells.length.astype(float))
         behind = np.where(cells.score < 0, _log_rank_within(stages, -cells.score), np.log1p(lag / 20))
         cost = 2 * behind + np.log(1 + cells.chosen + cells.pending) / 2 + self._doom
-        return _chances(stages, group_cost + (0 if is_time_short else self._rank), cost)
+        return _chances(stages, group_cost + (0 if is_time_short else 2 * self._rank), cost)
 
     def frontier(self) -> Numbers:
         """Go to the spots that rollouts have reached least often, whatever was carried there."""
         areas = self._groups.area
         group_cost = np.log(10 + self._effort.area[areas]) + 0.3 * self._rank + 2 * self._lives_lost
-        behind = _log_rank_within(areas, -self._groups.progress)
+        behind = 2 * _log_rank_within(areas, -self._groups.progress)
         return _chances(areas, group_cost, self._use / 2 + self._doom + 1.5 * self._spot + behind)
 
     def context(self) -> Numbers:
         """Carry each inventory to where it has not been, even if it scores less than another."""
         contexts = self._groups.context
-        group_cost = np.log(10 + self._effort.context[contexts]) + self._rank / 2 + 2 * self._lives_lost
+        group_cost = np.log(10 + self._effort.context[contexts]) + self._rank + 2 * self._lives_lost
         return _chances(contexts, group_cost, self._use + self._doom + self._spot / 2 + self._zone)
 
     def depth(self) -> Numbers:
         """Go to the zones that take longest to reach, where the known world probably ends."""
         zones = self._groups.zone
         distance = _group_minimum(zones, self._cells.length.astype(float))
-        group_cost = 3 * _log_rank(-distance) + self._zone + 2 * self._lives_lost
+        group_cost = 3 * _log_rank(-distance) + 2 * self._rank + self._zone + 2 * self._lives_lost
         return _chances(zones, group_cost, self._use / 2 + self._doom + self._spot)
 
 

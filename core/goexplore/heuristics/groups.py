@@ -20,12 +20,15 @@ class Groups:
     """
 
     def __init__(self, cells: Cells) -> None:
-        def features(*names: str) -> list[NDArray[Any]]:
-            return [cells.feature(name) for name in names if name in cells.feature_names]
+        available = cells.feature_names
 
-        self.has_own_progress = "progress" in cells.feature_names
+        def features(*names: str) -> list[NDArray[Any]]:
+            return [cells.feature(name) for name in names if name in available]
+
         self.progress: Numbers = (
-            cells.feature("progress").astype(float) if self.has_own_progress else np.maximum(cells.score, 0.0)
+            cells.feature("progress").astype(float)
+            if "progress" in available
+            else np.maximum(cells.score, 0.0)
         )
         """What greed is about. Negative scores tie, since their best is the cell that has done least."""
         self.lives = (features("lives") or [np.zeros(len(cells), np.int32)])[0]

@@ -18,10 +18,10 @@ MAX_STRIDE = 16
 """A position moves at most this far in a step."""
 JUMP = 32
 """A position that moves further than this has entered another area."""
+CALM_RATE = 0.02
+UPHEAVAL_BYTES = 12
 FORK_STEPS = 12
-MAX_AREA_BYTES = 4
-MIN_CROSSINGS = 8
-"""Fewer are too little evidence to overturn an earlier choice of area bytes."""
+AREA_BYTES = 4
 STEPS_PER_NOISY_CHANGE = 1000
 STEPS_PER_COUNT = 25
 MIN_STEPS_PER_CELL = 6
@@ -53,8 +53,7 @@ def fit_layout(traces: list[Trace], old: Layout | None) -> Layout | None:
     old = old or Layout(position=[])
     coordinates = [address for address, _ in position]
 
-    travel = steps.after[:, coordinates].astype(int) - steps.before[:, coordinates]
-    jumps = (abs(travel) > JUMP).any(axis=1)
+    jumps = _jumps(steps, coordinates)
     is_crossing = steps.near(jumps)
     is_rewarded = steps.near(steps.rewards > 0) & ~is_crossing
     # At a trace's ends, the cause of a change may lie just outside it.
@@ -64,13 +63,14 @@ def fit_layout(traces: list[Trace], old: Layout | None) -> Layout | None:
         steps.changes[rows].sum(axis=0) for rows in (is_crossing, is_rewarded, is_plain)
     )
 
-    is_clock = _clocks(steps) & (plain > crossing + rewarded)
+    is_clock = _clocks(steps, steps.length) | _clocks(steps, steps.origin << 16 | steps.since_start)
+    is_clock &= plain > crossing + rewarded
     is_ignored = _mask(old.ignored)
     is_ignored |= (plain > max(4, len(steps) / STEPS_PER_NOISY_CHANGE)) & (plain > 0.3 * changes)
     is_counter = _counters(steps)
     is_usable = (~is_ignored | is_counter) & ~is_clock & ~_mask(coordinates)
 
-    area = _find_area(steps, jumps, is_usable & (rewarded <= 0.05 * crossing) & (crossing > plain), old)
+    area = _find_area(steps, jumps, is_usable & (rewarded <= 0.01 * crossing) & (crossing >= plain), old)
     flickers = (steps.changes[1:] & steps.changes[:-1]).sum(axis=0) > 0.3 * changes
     is_usable &= ~flickers & ~_mask(area)
     is_scenery = crossing > rewarded + plain + _mask(old.context) * 8
@@ -121,7 +121,7 @@ def _find_position(steps: Steps, control: Numbers, old: Layout | None) -> list[t
         * (is_stride.sum(axis=0) / changes) ** 4
         * ((turns > 0).sum(axis=0) / (changes + 20))
         * (1 - (turns < 0).sum(axis=0) / changes)
-        * np.clip(4 * np.minimum(rises, 1 - rises), 0.2, 1)
+        * np.clip(4 * np.minimum(rises, 1 - rises), 0.1, 1)
         * np.minimum(values / 48, 1)
         * np.where(overflows > 1, 0.3, 1)
     )
@@ -151,13 +151,22 @@ def _is_copy(moves: NDArray[np.int16], others: NDArray[np.int16]) -> bool:
     return bool(is_in_step and (abs(moves) == abs(others))[is_moving].mean() > 0.6)
 
 
-def _clocks(steps: Steps) -> Mask:
-    """Bytes that change at the same time on every route."""
-    order = np.argsort(steps.length, kind="stable")
-    _, firsts, routes = np.unique(steps.length[order], return_index=True, return_counts=True)
+def _jumps(steps: Steps, coordinates: list[int]) -> Mask:
+    """Steps into another area: the position leaps, or many calm bytes change at once without a reward."""
+    travel = steps.after[:, coordinates].astype(int) - steps.before[:, coordinates]
+    is_calm = steps.changes.mean(axis=0) < CALM_RATE
+    is_upheaval = (steps.changes[:, is_calm].sum(axis=1) >= UPHEAVAL_BYTES) & ~steps.near(steps.rewards != 0)
+    jumps: Mask = (abs(travel) > JUMP).any(axis=1) | is_upheaval
+    return jumps
+
+
+def _clocks(steps: Steps, times: NDArray[np.intp]) -> Mask:
+    """Bytes that, whenever they change, do so in every step with the same time."""
+    order = np.argsort(times, kind="stable")
+    _, firsts, routes = np.unique(times[order], return_index=True, return_counts=True)
     changing = np.add.reduceat(steps.changes[order].astype(np.int32), firsts).astype(float)
     agreeing = (changing * (changing - 1)).sum(axis=0)
-    is_clock: Mask = agreeing > 0.9 * (changing * (routes[:, None] - 1)).sum(axis=0) + 20
+    is_clock: Mask = agreeing > 0.8 * (changing * (routes[:, None] - 1)).sum(axis=0) + 4
     return is_clock
 
 
@@ -174,11 +183,15 @@ def _find_area(steps: Steps, jumps: Mask, is_candidate: Mask, old: Layout) -> li
     """The bytes that change at most jumps. Several are kept, since any one may give two areas one value."""
     around = np.clip(np.flatnonzero(jumps)[:, None] + np.arange(-2, 3), 0, len(steps) - 1)
     covered = steps.changes[around].any(axis=1).sum(axis=0)
-    covered *= is_candidate & (covered >= 0.6 * steps.changes.sum(axis=0))
-    if covered.max() < (MIN_CROSSINGS if old.area else 1):
-        return old.area
-    merit = (covered >= 0.85 * covered.max()) * (_distinct_values(steps) + _mask(old.area) / 2)
-    return sorted(np.argsort(-merit, kind="stable")[: min(np.count_nonzero(merit), MAX_AREA_BYTES)].tolist())
+    is_precise = is_candidate & (covered >= 0.5 * steps.changes.sum(axis=0))
+    covered *= is_precise
+    is_leading = (covered > 0) & (covered >= 0.85 * covered.max())
+    # An earlier choice stands until it is shown to be wrong, since these traces may cross few doorways.
+    is_standing = _mask(old.area) & is_precise
+    by_variety = np.argsort(-_distinct_values(steps) - is_standing / 2, kind="stable")
+    area = by_variety[is_leading[by_variety]][:AREA_BYTES], by_variety[is_standing[by_variety]][:AREA_BYTES]
+    addresses: list[int] = np.union1d(*area).tolist()
+    return addresses
 
 
 def _keys(memories: NDArray[np.uint8], addresses: list[int]) -> NDArray[np.uint64]:
@@ -198,10 +211,12 @@ def _with_fitting_detail(layout: Layout, steps: Steps) -> Layout:
     changes = steps.changes.sum(axis=0)
     by_calm = [address for address in np.argsort(changes, kind="stable").tolist() if changes[address]]
     for address in reversed([address for address in by_calm if address in context or address in quiet]):
-        if len(np.unique(keys)) <= max(len(steps) / MIN_STEPS_PER_CELL, 4 * MIN_CELLS):
+        if (cells := len(np.unique(keys))) <= max(len(steps) / MIN_STEPS_PER_CELL, 4 * MIN_CELLS):
             break
-        keys -= _keys(steps.after, [address])
-        (context if address in context else quiet).remove(address)
+        # Bytes that change together add nothing one by one, so only rarity can excuse a byte.
+        if changes[address] > cells / 30:
+            keys -= _keys(steps.after, [address])
+            (context if address in context else quiet).remove(address)
     for address in [address for address in by_calm if address not in {*used, *dict(layout.position)}]:
         if len(np.unique(keys)) >= min(MIN_CELLS, len(steps) / 100):
             break

@@ -44,6 +44,11 @@ class Steps:
 
         sizes = [len(trace.rewards) for trace in traces]
         self.trace = np.repeat(np.arange(len(traces)), sizes)
+        origins: dict[bytes, int] = {}
+        self.origin = np.repeat(
+            [origins.setdefault(trace.memory[0], len(origins)) for trace in traces], sizes
+        )
+        """The same for all traces that start from one state."""
         self.since_start = np.concatenate([np.arange(size) for size in sizes])
         self.until_end = np.repeat(sizes, sizes) - self.since_start - 1
         self.length = np.repeat([trace.length for trace in traces], sizes) + self.since_start

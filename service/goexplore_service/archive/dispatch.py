@@ -18,6 +18,9 @@ PLAIN_SHARE = 1 / 8
 """The size of a lease, as a share of what has been explored."""
 ADAPTIVE_SHARE = 1 / 12
 """The same for all open leases together."""
+STEPS_PER_OPEN_LEASE = 20
+"""With very many workers, leases grow past `lease_steps` to limit the requests a second."""
+MAX_LEASE_STEPS = 10_000
 MAX_STARTS = 500
 MAX_STALE = 500
 MAX_STALE_SHARE = 0.1
@@ -60,8 +63,10 @@ class Dispatcher:
             return 0
         frame_skip = self._run.definition.environment.frame_skip
         # Adaptive search gains most from fresh news, so the more leases are open, the shorter each is.
-        share = ADAPTIVE_SHARE / (len(self._book.open) + 1) if settings.rollout.adaptive else PLAIN_SHARE
-        steps = min(settings.lease_steps, max(FIRST_LEASE_STEPS, int(share * explored / frame_skip)))
+        open_leases = len(self._book.open)
+        share = ADAPTIVE_SHARE / (open_leases + 1) if settings.rollout.adaptive else PLAIN_SHARE
+        longest = max(settings.lease_steps, min(STEPS_PER_OPEN_LEASE * open_leases, MAX_LEASE_STEPS))
+        steps = min(longest, max(FIRST_LEASE_STEPS, int(share * explored / frame_skip)))
         if settings.frames is not None:
             leased = sum(lease.frames for lease in self._book.open.values())
             steps = min(steps, (settings.frames - explored - leased) // frame_skip)
