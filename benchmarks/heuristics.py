@@ -35,7 +35,7 @@ FIELDS = ["benchmark", "heuristic", "seed", "frames", "score", "cells", "rooms",
 FIELDS += ["frames_per_second", "milliseconds"]
 DEFAULT = RunSettings.model_fields["heuristic"].default
 WORLDS = {
-    "montezuma": {"env": "montezuma_revenge", "cells": "domain", "frames": "200k"},
+    "montezuma": {"env": "montezuma_revenge", "cells": "domain", "frames": "100k"},
     "noisy-tv": {
         "env": "NoisyTV-v0",
         "frames": "20k",
@@ -165,6 +165,9 @@ def choose(only: Only = "") -> None:
 def table() -> None:
     found = defaultdict(list)
     for row in results():
+        world = WORLDS.get(row["benchmark"])
+        if world and int(row["frames"]) != parse_count(world["frames"]):
+            continue
         for name in FIELDS[4:]:
             if row[name]:
                 found[row["benchmark"], row["heuristic"], name].append(float(row[name]))
