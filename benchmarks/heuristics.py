@@ -120,7 +120,7 @@ def explore_by_the_tv(client, run):
 
 
 @app.command()
-def speed(only: Only = "", frames: str = "150k") -> None:
+def speed(only: Only = "", frames: str = "120k") -> None:
     """Workers and the scorer stay up between runs, so their start is not counted. The default runs often."""
     crew = {f"explore{slot}": ["explore"] for slot in range(usable_cores())} | {"scorer": ["score"]}
     with service() as client, LocalLauncher(client.url, None, None) as launcher:
@@ -158,7 +158,7 @@ def choose(only: Only = "") -> None:
             began = time.thread_time()
             archive.set(np.unique(heuristic.choose(archive.cells, 100, rng).ids), {"pending": 1})
             seconds.append(time.thread_time() - began)
-        record(benchmark="choose", heuristic=label, milliseconds=round(1000 * np.median(seconds), 1))
+        record(benchmark="choose", heuristic=label, milliseconds=round(1000 * float(np.median(seconds)), 1))
 
 
 @app.command()
