@@ -4,6 +4,7 @@ import argparse
 import math
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,11 +29,12 @@ def service(database: str) -> Iterator[tuple[psutil.Popen, Client, int]]:
     with psutil.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             url = next(line for line in process.stderr if " at http://" in line).split()[-1]
+            threading.Thread(target=process.stderr.read, daemon=True).start()  # a full pipe would stop it
             with Client(url) as client:
                 yield process, client, int(url.rpartition(":")[2])
         finally:
             process.terminate()
-            process.communicate()
+            process.wait()
 
 
 def recorded_run(client: Client, recording: list[Report]) -> Run:

@@ -18,6 +18,7 @@ from goexplore_explore.explorer import Explorer
 logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.2
+SHORTEST_PAUSE_SECONDS = 0.005
 RETRY_SECONDS = 60
 """After this, a run that refused the worker is tried again: it may have been rebuilt meanwhile."""
 LEASES_PER_TURN = 40
@@ -76,6 +77,7 @@ class Assignment:
         self._process = secrets.token_hex(8)
         self._explorer: Explorer | None = None
         self._revision, self._key_version = 0, 0
+        self._pause = SHORTEST_PAUSE_SECONDS
 
     def take_turn(self, max_leases: int | None = None) -> str:
         """Work until there is nothing to do, and return the last lease's status."""
@@ -87,8 +89,11 @@ class Assignment:
             with suppress(GoExploreError):
                 self._client.leave(self.run.id, self._name, str(error) or repr(error))
             raise
-        if status == "wait" and not self._stop.wait(POLL_SECONDS):
-            return status
+        if status == "wait":
+            # Most waits are for another worker's report, and end within moments.
+            self._pause = min(2 * self._pause, POLL_SECONDS)
+            if not self._stop.wait(self._pause):
+                return status
         self._client.leave(self.run.id, self._name)
         return status
 
@@ -115,6 +120,7 @@ class Assignment:
                 report = explorer.work(lease)
                 lease = next_lease.result()
                 leases += 1
+                self._pause = SHORTEST_PAUSE_SECONDS
         if report is not None:
             self._client.report(self.run.id, report)
         return lease.status
