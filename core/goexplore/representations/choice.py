@@ -2,7 +2,7 @@
 
 from goexplore.representations.functions import DEFAULT_CELLS
 from goexplore.simulators import Simulator
-from goexplore.simulators.states import is_kind_of
+from goexplore.simulators.base import is_kind_of
 
 
 def default_cells(simulator: Simulator) -> str:

@@ -10,7 +10,7 @@ from pydantic import Field
 from goexplore.errors import InvalidInputError
 from goexplore.options import Options
 from goexplore.representations.base import Representation
-from goexplore.simulators.states import is_kind_of
+from goexplore.simulators.base import is_kind_of
 
 if TYPE_CHECKING:
     from goexplore.simulators.gymnasium import GymnasiumSimulator

@@ -41,6 +41,7 @@ class AtariSimulator(Simulator):
         self._has_clock = environment.name == "pitfall"
         self._palette = np.zeros((256, 3), np.uint8)
         self._is_unseen_colour = np.ones(256, np.uint8)
+        self._ram = np.zeros(ale.getRAMSize(), np.uint8)
         self._is_drawn = True
         self._stored_frame: Picture | None = None
 
@@ -107,4 +108,5 @@ class AtariSimulator(Simulator):
         return self._ale.lives()
 
     def ram(self) -> bytes:
-        return self._ale.getRAM().tobytes()
+        self._ale.getRAM(self._ram)
+        return self._ram.tobytes()

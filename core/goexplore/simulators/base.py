@@ -61,3 +61,9 @@ class Simulator(ABC):
         for action in actions:
             score += self.step(action)[0]
         return score
+
+
+def is_kind_of(simulator: Simulator, class_name: str) -> bool:
+    """Whether the environment descends from this class. Asking by name imports no optional library."""
+    env = getattr(simulator, "env", None)
+    return env is not None and any(base.__name__ == class_name for base in type(env.unwrapped).__mro__)

@@ -18,11 +18,11 @@ from PIL import Image, ImageDraw
 from goexplore.environment import Action, Environment, Traits
 from goexplore.errors import InvalidInputError
 from goexplore.pictures import Picture
-from goexplore.simulators.base import Simulator
+from goexplore.simulators.base import Simulator, is_kind_of
 from goexplore.simulators.minigrid import MiniGridState
 from goexplore.simulators.names import import_family
 from goexplore.simulators.spaces import describe_actions, is_picture, to_rgb
-from goexplore.simulators.states import State, find_state, is_kind_of
+from goexplore.simulators.states import State, find_state
 from goexplore.simulators.values import pack_values, unpack_values
 
 MAX_FRAME_SIDE = 320

@@ -8,7 +8,6 @@ from typing import Any, Protocol, runtime_checkable
 import gymnasium
 import numpy as np
 
-from goexplore.simulators.base import Simulator
 from goexplore.simulators.minigrid import MiniGridState
 
 _FIELDS = {
@@ -67,12 +66,6 @@ class MujocoState:
         self._mujoco.mj_forward(self._model, self._data)  # for rendering
         self._mujoco.mj_setState(self._model, self._data, values, self._parts)
         self._data.xpos[:], self._data.xipos[:] = xpos, xipos
-
-
-def is_kind_of(simulator: Simulator, class_name: str) -> bool:
-    """Whether the environment descends from this class. Asking by name imports no optional library."""
-    env = getattr(simulator, "env", None)
-    return env is not None and any(base.__name__ == class_name for base in type(env.unwrapped).__mro__)
 
 
 def find_state(env: gymnasium.Env[Any, Any]) -> State | None:
