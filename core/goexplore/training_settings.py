@@ -119,7 +119,7 @@ class CurriculumSettings(Options):
     extra_steps: int = Field(0, ge=0, le=10**6)
     """After matching a demo, play on for up to this long."""
     end_on_life_loss: bool = True
-    """A lost life ends an episode, unless the demo loses it too."""
+    """A lost life ends an episode, unless the demo loses it too. A true start goes on with the next."""
     warm_up_steps: int = Field(0, ge=0, le=10**6)
     """Logits are halved for this long after a start, to explore more."""
     reward_power: float = Field(0.5, gt=0, le=1)
@@ -133,7 +133,7 @@ class CurriculumSettings(Options):
     imitation_fade: float = Field(0.0, ge=0, le=1)
     """How much of a step's imitation weight goes when starts from it succeed."""
     target_success: float = Field(0.9, gt=0, le=1)
-    """Training has converged when this share of recent true starts matches the best demo."""
+    """Training has converged when this share of true starts reliably matches the best demo."""
     stall_updates: int = Field(300, ge=1, le=10**9)
     """A stall is reported after this many updates without progress."""
 
@@ -156,7 +156,7 @@ class RobustifySettings(Options):
     until_score: float | None = Field(None, gt=0)
     """Cut each demo where it first reaches this score."""
     frames: Count | None = None
-    """The budget of frames in all. Without one, training goes on until it converges or is stopped."""
+    """The budget of frames in all. Without one, training ends when it converges or stalls."""
     stop_when_converged: bool = True
     """Otherwise training uses its whole budget."""
     seed: Seed = 0
@@ -180,7 +180,7 @@ class EvaluationSettings(Options):
     episodes: int = Field(100, ge=1, le=MAX_EPISODES)
     """How many episodes to start. Every one of them counts."""
     max_frames: Count | None = Field(None, le=400_000)
-    """Episodes are cut here. By default at ten times the longest demo, within 2,000 and 108,000 frames."""
+    """Episodes are cut here. By default at ten times the longest demo, less its detours, up to 108,000."""
     temperature: float = Field(0.5, ge=0.01, le=10)
     """Divides the logits. The paper's 0.5 plays more firmly than training does."""
     seed: Seed = 0

@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 from goexplore.training_settings import CurriculumSettings
 from goexplore_robustify.course import Course
 
-JUDGED_EPISODES = 50
-"""Convergence and the training score are judged on this many recent true starts."""
+JUDGED_EPISODES = 100
+"""The match rate and the training score are taken over this many recent true starts."""
+CONFIRMING_FACTOR = 3
 EARLY_TRUE_START_SHARE = 0.03
 MASTERED_WEIGHT = 0.1
 SMOOTHING = 0.2
@@ -87,7 +88,7 @@ class Track:
         self.latest_success = np.zeros(course.length)
         """The success rate of each position, among the episodes of the last move that tried it."""
         self.smooth_success = np.full(course.length, np.nan)
-        self.matches: deque[bool] = deque(maxlen=JUDGED_EPISODES)
+        self.matches: deque[bool] = deque(maxlen=CONFIRMING_FACTOR * JUDGED_EPISODES)
         self._tries = np.zeros(course.length)
         self._wins = np.zeros(course.length)
 
@@ -124,7 +125,14 @@ class Track:
 
     @property
     def match_rate(self) -> float:
-        return sum(self.matches) / JUDGED_EPISODES
+        return sum(list(self.matches)[-JUDGED_EPISODES:]) / JUDGED_EPISODES
+
+    @property
+    def converged(self) -> bool:
+        """The first stretch to touch the target is a lucky one, so it must hold, or be well beaten."""
+        allowed_misses = round((1 - self._settings.target_success) * JUDGED_EPISODES, 6)
+        has_held = sum(self.matches) >= CONFIRMING_FACTOR * (JUDGED_EPISODES - allowed_misses)
+        return has_held or (1 - self.match_rate) * JUDGED_EPISODES <= allowed_misses / CONFIRMING_FACTOR
 
     def success_in(self, window: Window) -> float:
         return float(np.nan_to_num(self.smooth_success[window.starts]).mean())
@@ -177,18 +185,13 @@ class Curriculum:
         return starts
 
     @property
-    def match_rate(self) -> float:
-        """The share of recent true starts that matched the best demo."""
-        best = max(track.course.scores[-1] for track in self.tracks)
-        return max(track.match_rate for track in self.tracks if track.course.scores[-1] == best)
-
-    @property
     def mean_score(self) -> float | None:
         return fmean(self.scores) if self.scores else None
 
     @property
     def converged(self) -> bool:
-        return self.match_rate >= self._settings.target_success
+        best = max(track.course.scores[-1] for track in self.tracks)
+        return any(track.converged for track in self.tracks if track.course.scores[-1] == best)
 
     @property
     def stalled(self) -> bool:

@@ -82,6 +82,9 @@ class BackwardEpisodes:
     A death is often followed by a retry from just before it. Hard spots then get most of the practice,
     in the states that the policy really reaches them in. A retry says nothing about a start, so it reports
     no outcome.
+
+    Play from the true start instead goes on with its next life, as it will in an evaluation. For learning,
+    each life is an episode.
     """
 
     def __init__(self, game: Game, task: BackwardTask) -> None:
@@ -93,15 +96,18 @@ class BackwardEpisodes:
         self._has_died = False
         self._progress = _Progress(0, 0, 0.0)
         self._last_step = inf
+        self._next_life: Step | None = None
 
     def reset(self) -> Step:
         # The latest moment is mostly too late to escape from.
         choices = len(self._moments) - 1
-        if self._has_died and choices > 0 and self._game.random.random() < self._settings.retry_share:
+        if self._next_life is not None:
+            step, self._next_life = self._next_life, None
+        elif self._has_died and choices > 0 and self._game.random.random() < self._settings.retry_share:
             self._last_step = self._progress.steps + RETRY_STEPS_PAST_DEATH
             for _ in range(self._game.random.randint(1, choices)):
                 self._moments.pop()
-            self._is_outcome_due, self._is_sharp = False, False
+            self._is_outcome_due, self._is_true_start = False, False
             step = self._take_up(self._moments[-1])
         else:
             step = self._begin()
@@ -117,7 +123,8 @@ class BackwardEpisodes:
         self._table, self._course = table, course = self._task.demos[chosen.demo]
         self._start = start = game.random.choice(chosen.positions)
         self._first_goal = bisect_right(course.goals, start)
-        self._last_step, self._is_outcome_due, self._is_sharp = inf, True, start == 0
+        self._last_step, self._is_outcome_due, self._is_true_start = inf, True, start == 0
+        self._lives_lost = 0
         self._moments.clear()
         progress = _Progress(start, self._first_goal, float(course.scores[start]))
         if start > 0:
@@ -142,6 +149,7 @@ class BackwardEpisodes:
         progress.clock += 1
         progress.steps += 1
         progress.steps_since_goal += 1
+        self._pictures.append(step.picture)
         failed = False
         if self._extra_steps is None:
             failed = self._follow_course(step)
@@ -153,7 +161,6 @@ class BackwardEpisodes:
         step.truncated |= progress.steps >= self._last_step
         step.temperature = self._temperature()
 
-        self._pictures.append(step.picture)
         if self._settings.retry_share and progress.steps % RETRY_SPACING == 0 and not step.terminated:
             snapshot = game.simulator.snapshot()
             self._moments.append(
@@ -162,7 +169,7 @@ class BackwardEpisodes:
         return step
 
     def _follow_course(self, step: Step) -> bool:
-        """Pass goals and report the outcome once it is known. Returns whether to end the episode as failed."""
+        """Pass goals and report the outcome once it is known. Returns whether the episode has failed."""
         course, goals, progress = self._course, self._course.goals, self._progress
         while progress.goal < len(goals) and course.reaches(
             goals[progress.goal], self._start, progress.score, step
@@ -183,6 +190,12 @@ class BackwardEpisodes:
         elif self._start > 0 and passed >= self._settings.goals_per_episode:
             step.truncated = True
 
+        if failed and self._has_died and self._is_true_start:
+            self._lives_lost += 1
+            progress.clock, progress.steps_since_goal = [0, *goals][progress.goal], 0
+            self._next_life = Step(step.picture, step.vector, earlier_pictures=list(self._pictures)[:-1])
+            return True
+
         is_over = matched or failed or step.terminated or step.truncated
         if self._is_outcome_due and (is_over or (passed and self._start > 0)):
             step.record = Outcome(self._demo, self._start, passed > 0, matched, progress.score)
@@ -193,12 +206,12 @@ class BackwardEpisodes:
         if not self._settings.end_on_life_loss:
             return False
         fewest = self._table.lives[self._start : self._course.goals[self._progress.goal] + 1].min()
-        return bool(self._game.simulator.lives() < fewest)
+        return bool(self._game.simulator.lives() < fewest - self._lives_lost)
 
     def _temperature(self) -> float:
         if self._progress.steps < self._settings.warm_up_steps:
             return WARM_UP_TEMPERATURE
-        return self._settings.true_start_temperature if self._is_sharp else 1.0
+        return self._settings.true_start_temperature if self._is_true_start else 1.0
 
 
 class FreePlay:

@@ -115,5 +115,8 @@ class RobustifyWorker:
 
 
 def _is_finished(training: Backward, orders: Orders) -> bool:
-    is_spent = orders.frames is not None and training.frames + training.batch_frames > orders.frames
-    return is_spent or (orders.stop_when_converged and training.curriculum.converged)
+    if orders.stop_when_converged and training.curriculum.converged:
+        return True
+    if orders.frames is None:
+        return orders.stop_when_converged and training.curriculum.stalled
+    return training.frames + training.batch_frames > orders.frames

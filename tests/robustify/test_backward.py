@@ -1,15 +1,17 @@
 """Demos and the episodes that start in them, in the real emulator."""
 
+from itertools import repeat
 from random import Random
 
 import numpy as np
 import pytest
 import torch
 
-from goexplore.demos import make_demo
+from goexplore.demos import find_detours, make_demo
 from goexplore.environment import Environment
 from goexplore.errors import InvalidInputError
 from goexplore.job_protocol import DemoActions
+from goexplore.representations import make_representation
 from goexplore.simulators import make_simulator
 from goexplore.training_settings import CurriculumSettings, PlaySettings, RobustifySettings
 from goexplore_robustify.backward import Backward
@@ -41,13 +43,20 @@ def folder(game, tmp_path_factory):
     return folder
 
 
-def play(game, folder, start, actions, **options):
-    """The steps of one episode, from its first observation to its end."""
+def episodes_from(game, folder, start, **options):
     scale = RewardScale(power=1, factor=0.01, failure=-3)
     task = BackwardTask(MONTEZUMA, EXACT, CurriculumSettings(**options), [folder], scale, seed=0)
     task.starts = [Starts(0, [start], 1)]
-    episodes, actions = BackwardEpisodes(game, task), iter(actions)
-    steps = [episodes.reset()]
+    return BackwardEpisodes(game, task)
+
+
+def play(game, folder, start, actions, **options):
+    return play_next(episodes_from(game, folder, start, **options), actions)
+
+
+def play_next(episodes, actions):
+    """The steps of one episode, from its first observation to its end."""
+    steps, actions = [episodes.reset()], iter(actions)
     while not (steps[-1].terminated or steps[-1].truncated):
         steps.append(episodes.step(next(actions, NOOP)))
     return steps
@@ -91,13 +100,43 @@ def test_the_demos_own_actions_succeed_and_see_what_imitation_is_shown(game, fol
 
 
 def test_a_lost_life_or_a_lag_is_a_failure_and_a_true_ending(game, folder):
-    fall = play(game, folder, 0, [LEFT] * 20)
+    fall = play(game, folder, 17, [LEFT] * 20)
     wait = play(game, folder, 0, [], allowed_lag=10, lag_growth=0)
     assert len(fall) < 30
     assert len(wait) == 1 + 76 + 10
-    for last in (fall[-1], wait[-1]):
-        assert (last.terminated, last.reward, last.record) == (True, -3, Outcome(0, 0, False, False, 0))
+    for last, start in [(fall[-1], 17), (wait[-1], 0)]:
+        assert (last.terminated, last.reward, last.record) == (True, -3, Outcome(0, start, False, False, 0))
     assert len(play(game, folder, 0, [LEFT] * 20, end_on_life_loss=False)) > 76
+
+
+def test_a_true_start_plays_all_its_lives_and_reports_once(game, folder):
+    episodes = episodes_from(game, folder, 0)
+    lives = [play_next(episodes, repeat(LEFT)) for _ in range(6)]
+    assert game.simulator.lives() == 0
+    assert [life[-1].record for life in lives] == [None] * 5 + [Outcome(0, 0, False, False, 0)]
+    assert all(life[-1].terminated for life in lives)
+
+
+def test_a_retry_takes_up_a_moment_before_the_death_and_reports_nothing(game, folder):
+    actions = [NOOP] * 12 + [LEFT] * 30
+    episodes = episodes_from(game, folder, 17, retry_share=0.999)
+    fall = play_next(episodes, actions)
+    retry = play_next(episodes, [])
+    moment = next(index for index, step in enumerate(fall) if step.picture is retry[0].picture)
+    assert 4 < len(fall) - 1 - moment <= 24
+    assert np.array_equal(retry[0].earlier_pictures, [step.picture for step in fall[moment - 3 : moment]])
+    assert len(retry) + moment <= len(fall) + 12
+    assert not any(step.record for step in retry)
+
+
+def test_loops_that_gain_nothing_are_detours():
+    lake = make_simulator(
+        Environment(family="gymnasium", name="FrozenLake-v1", options={"is_slippery": False})
+    )
+    left, down, right, up = range(4)
+    actions = [right, right, down, up, left, left, down, down, right, left, right, down, right, right]
+    detours = find_detours(lake, make_representation("grid", {}, lake), DemoActions(bytes(actions), 0, 1))
+    assert list(detours) == [1, 1, 1, 1, 1, 1, 0, 0, 1, 1, 0, 0, 0, 0]
 
 
 def test_extra_time_ends_in_a_truncation_and_logits_warm_up(game, folder):
@@ -119,8 +158,8 @@ def test_negative_rewards_are_learned_and_a_checkpoint_holds_the_curriculum():
     with Backward(CLIFF, [AROUND_THE_CLIFF], settings, ONE_CORE, checkpoint) as resumed:
         assert (resumed.frames, resumed.maps()) == (first.frames, first.maps())
         assert torch.equal(resumed.trainer.network.actor.weight, first.trainer.network.actor.weight)
-        while not resumed.curriculum.converged:
-            assert resumed.frames < 60_000
+        while resumed.curriculum.tracks[0].match_rate < 0.7:
+            assert resumed.frames < 30_000
             resumed.advance()
 
 

@@ -77,6 +77,17 @@ def test_segments_move_side_by_side_and_the_start_waits_for_the_latest_gap():
     assert (plan.tracks[0].start, plan.tracks[0].covered) == (37, 93)
 
 
+def test_windows_pass_over_detours_until_they_get_stuck():
+    options = CurriculumSettings(**PLAIN, stall_updates=9)
+    is_detour = (np.arange(100) >= 30) & (np.arange(100) < 95)
+    plan = Curriculum([Course(np.arange(101) // 100 * 1.0, options, is_detour=is_detour)], options)
+    assert plan.tracks[0].windows[0].starts.tolist() == [25, 26, 27, 28, 29, 95, 96, 97, 98, 99]
+    assert not any(is_detour[starts.positions].any() for starts in plan.starts())
+    for _ in range(5):
+        play(plan, lambda start: start >= 50)
+    assert plan.tracks[0].windows[0].starts.tolist() == list(range(79, 89))
+
+
 def test_goals_are_spread_over_a_demo_with_dense_rewards():
     goals = course(1000, {}, each_step=1, segments=5).goals
     assert len(goals) == 5
@@ -98,7 +109,18 @@ def test_convergence_needs_many_true_starts_that_match_the_best_demo():
     plan.update([Outcome(0, 5, True, True, 5.0)] * JUDGED_EPISODES)
     plan.update([Outcome(0, 0, True, True, 5.0)] * 10)
     assert not plan.converged
-    plan.update([Outcome(0, 0, True, True, 5.0)] * JUDGED_EPISODES)
+    plan.update([Outcome(0, 0, True, True, 5.0)] * 86)
+    assert not plan.converged
+    plan.update([Outcome(0, 0, True, True, 5.0)])
+    assert plan.converged
+
+
+def test_a_rate_that_only_just_meets_the_target_must_hold():
+    plan = curriculum(target_success=0.9)
+    nine_of_ten = [Outcome(0, 0, index > 0, index > 0, 1.0) for index in range(10)]
+    plan.update(nine_of_ten * 29)
+    assert not plan.converged
+    plan.update(nine_of_ten)
     assert plan.converged
 
 

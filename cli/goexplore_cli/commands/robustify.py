@@ -49,7 +49,7 @@ def robustify(
     name: Annotated[str | None, typer.Option(help="The policy to create or resume.")] = None,
     preset: Annotated[str | None, typer.Option(help="`paper` for the published algorithm.")] = None,
     frames: Annotated[
-        str | None, typer.Option(help="The budget in all, such as 2M.  [default: until it converges]")
+        str | None, typer.Option(help="The budget in all, such as 2M.  [default: none]")
     ] = None,
     device: Device = None,
     cores: Cores = None,
@@ -68,7 +68,7 @@ def robustify(
 ) -> None:
     """Train a policy that matches a run's best trajectory despite sticky actions.
 
-    It ends on convergence, at the budget or on Ctrl-C. The same command resumes an unfinished training.
+    It ends on convergence, at the budget (without one, at a stall) or on Ctrl-C. The same command resumes it.
     """
     from goexplore.training_settings import RobustifySettings
     from goexplore_cli.following import JobCommand
