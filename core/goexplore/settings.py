@@ -27,6 +27,8 @@ class RolloutSettings(Options):
     """Whether adaptive rollouts go on from their own finds without asking the service."""
     drop_doomed: bool = True
     """Whether adaptive rollouts discard what they found just before a death."""
+    foresee_deaths: bool = True
+    """Whether adaptive rollouts learn the sign of a coming death in an Atari game's memory, and stop there."""
     wait: bool = True
     """Whether some adaptive rollouts begin by doing nothing, to meet moving hazards at another moment."""
 

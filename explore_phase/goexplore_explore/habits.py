@@ -6,6 +6,7 @@ from random import Random
 import numpy as np
 
 from goexplore.protocol import KNOWN_CELL
+from goexplore_explore.omens import MIN_NOTICE, Omen, OmenFinder
 from goexplore_explore.rollouts import Rollout
 
 REPEATS = (0.0, 0.75, 0.9, 0.97)
@@ -18,9 +19,11 @@ MAX_CROSSING_STEPS = 16
 MAX_PENALTY_RATE = 0.12
 """Penalties more frequent than this are the cost of living, not accidents."""
 SCARCE_STEPS = 10_000
+FIRST_WAIT_STEPS = 6000
 MIN_STALL_STEPS = 2000
 STALL_FACTOR = 12
 """A stall is a wait for a record that is this many times as long as the average one."""
+MIN_DOUBT = 0.03
 MAX_REMEMBERED_RISKS = 100_000
 
 
@@ -35,6 +38,9 @@ class Habits:
         """How long a held action usually takes to pass through a cell."""
         self._news = dict.fromkeys(REPEATS, 10.0)
         self._cost = dict.fromkeys(REPEATS, 100.0)
+        self.omen: Omen | None = None
+        self._omens = OmenFinder()
+        self._omens_fulfilled = 0
         self._risks: dict[int, int] = {}
 
     @property
@@ -43,12 +49,16 @@ class Habits:
         return int(self._doomed_steps)
 
     @property
+    def seeks_omen(self) -> bool:
+        return self.omen is None and self._doomed_steps > MIN_NOTICE
+
+    @property
     def are_penalties_rare(self) -> bool:
         return self._penalties < 3 + MAX_PENALTY_RATE * self._steps
 
     @property
     def is_stalled(self) -> bool:
-        usual_wait = (self._steps_at_record + MIN_STALL_STEPS) / max(self._records, 1)
+        usual_wait = (self._steps_at_record + FIRST_WAIT_STEPS) / max(self._records, 1)
         return self._steps - self._steps_at_record > max(MIN_STALL_STEPS, STALL_FACTOR * usual_wait)
 
     @property
@@ -85,6 +95,26 @@ class Habits:
             self.crossing_steps += 0.005 * (min(crossing, MAX_CROSSING_STEPS) - self.crossing_steps)
         if rollout.was_fatal and not self._doomed_steps:
             self._doomed_steps = DOOMED_STEPS[0]
+
+    def seek_omen(self, rollout: Rollout) -> None:
+        """Once one is found, deaths come that much sooner."""
+        if rollout.memory is None or (rollout.outcome.died and not rollout.was_fatal):
+            return
+        death_length = rollout.length if rollout.was_fatal else None
+        if omen := self._omens.study(rollout.memory, self.doomed_steps, death_length):
+            self.omen, self._omens_fulfilled = omen, 0
+            self._doomed_steps = max(self._doomed_steps - omen.notice, DOOMED_STEPS[0])
+
+    def doubts_omen(self, random: Random) -> bool:
+        """A false omen would wall off part of the game, so even an old one is checked now and then."""
+        return random.random() < max(2 / (2 + self._omens_fulfilled), MIN_DOUBT)
+
+    def note_omen(self, omen: Omen, was_fulfilled: bool) -> None:
+        self._omens_fulfilled += was_fulfilled
+        if not was_fulfilled:
+            self._omens.acquit(omen)
+            self.omen = None
+            self._doomed_steps = min(self._doomed_steps + omen.notice, DOOMED_STEPS[1])
 
     def learn_yield(self, repeat: float, news: int, steps: int) -> None:
         if repeat in self._news:

@@ -8,6 +8,7 @@ from goexplore.merge import END_KEY
 from goexplore.protocol import Start
 from goexplore_explore.findings import Found, Path
 from goexplore_explore.habits import DOOMED_STEPS, REPEATS, Habits
+from goexplore_explore.omens import TOLERANCE, Omen
 from goexplore_explore.rollouts import NOOP, Plan, Rollout, Rollouts
 
 LONGER_CHANCE, LONGER_FACTOR, MAX_LENGTHENINGS = 0.25, 2.5, 4
@@ -37,6 +38,7 @@ class Pursuit:
         self._random = rollouts.random
         self._habits = habits
         actions = rollouts.simulator.traits.actions
+        self._seeks_omens = self._settings.foresee_deaths and bool(rollouts.simulator.ram())
         self._can_wait = isinstance(actions, DiscreteActions) and actions.names[NOOP] == "NOOP"
 
     def explore(self, start: Start, steps_left: int) -> int:
@@ -53,6 +55,11 @@ class Pursuit:
             plan.allowance, plan.shortcut = allowance - used, SHORTCUT_STEPS if likes_shortcuts else inf
             rollout = self._rollouts.roll(key, score, path, start.arm, plan)
             self._judge(rollout, plan, lead, leads)
+            habits.seek_omen(rollout)
+            if plan.omen and rollout.was_foreseen and habits.doubts_omen(random):
+                rollout.outcome.steps += self._check(plan.omen, plan.max_steps - rollout.outcome.steps)
+            if habits.omen != plan.omen:
+                leads = [lead._replace(death_length=None) for lead in leads]
             used += rollout.outcome.steps
             if habits.record > plan.record:
                 allowance = used + 2 * settings.steps
@@ -62,6 +69,19 @@ class Pursuit:
             found = lead.found
             self._rollouts.simulator.restore(found.snapshot, found.frame)
             key, score, path = found.key, found.score, Path(found.path, found.length, [])
+
+    def _check(self, omen: Omen, steps_left: int) -> int:
+        """Wait for the death that `omen` has just announced. Returns the steps taken."""
+        simulator, longest = self._rollouts.simulator, omen.notice + 2 * TOLERANCE
+        if steps_left < longest:
+            return 0
+        lives = simulator.lives()
+        for steps in range(1, longest + 1):
+            if simulator.step(NOOP)[1] or simulator.lives() < lives:
+                self._habits.note_omen(omen, was_fulfilled=True)
+                return steps
+        self._habits.note_omen(omen, was_fulfilled=False)
+        return longest
 
     def _plan(self, lead: Lead | None, max_steps: int, is_reckless: bool) -> Plan:
         habits, random, settings = self._habits, self._random, self._settings
@@ -86,13 +106,14 @@ class Pursuit:
         return Plan(
             max_steps,
             repeat,
-            stops_at_life_loss=True,
             worth_a_life=inf if settings.end_on_life_loss else -inf if is_reckless else habits.worth_a_life,
             stops_at_penalty=habits.are_penalties_rare and not is_reckless,
             steps=steps,
             patience=patience,
             record=max(habits.record, 0),
             doomed_steps=doomed_steps,
+            omen=habits.omen,
+            keeps_memory=self._seeks_omens and habits.seeks_omen,
             wait=wait,
             restless_after=1.5 * habits.crossing_steps + 1 if is_restless else inf,
         )
@@ -113,6 +134,8 @@ class Pursuit:
         doomed_steps = habits.doomed_steps if self._settings.drop_doomed else 0
         if rollout.was_penalised and self._settings.drop_doomed:
             doomed_steps = PENALTY_DOOMED_STEPS
+        elif plan.omen and rollout.was_fatal and not rollout.was_foreseen:
+            doomed_steps += plan.omen.notice
         elif rollout.has_ended and not is_setback:
             doomed_steps = 0
         on_trial = [lead.found] if lead is not None and lead.is_trial else []

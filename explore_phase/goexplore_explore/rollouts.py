@@ -13,6 +13,7 @@ from goexplore.settings import PAPER_REPEAT, RolloutSettings
 from goexplore_explore.experience import Recorder
 from goexplore_explore.findings import Findings, Found, Path
 from goexplore_explore.known import KnownCells
+from goexplore_explore.omens import Omen
 
 NOOP = 0
 RESTLESS_REPEAT = 0.6
@@ -25,9 +26,8 @@ class Plan:
 
     max_steps: int
     repeat: float
-    stops_at_life_loss: bool
-    worth_a_life: float = inf
-    """With a score above this, it plays on after a lost life all the same."""
+    worth_a_life: float
+    """With a score above this, it plays on after a lost life."""
     stops_at_penalty: bool = False
     steps: float = inf
     """It stops here unless it finds something."""
@@ -40,6 +40,8 @@ class Plan:
     """A route that is shorter by more than this is news too."""
     doomed_steps: int = 0
     """Finds this close before a death are forgotten if the rollout plays on."""
+    omen: Omen | None = None
+    keeps_memory: bool = False
     wait: int = 0
     """It begins by doing nothing for this many steps."""
     restless_after: float = inf
@@ -56,11 +58,13 @@ class Rollout:
     finds: list[Found] = field(default_factory=list)
     crossings: list[int] = field(default_factory=list)
     """The steps it took to pass through each cell that it crossed with a single action."""
+    memory: list[bytes] | None = None
     penalties: int = 0
     has_ended: bool = False
     was_fatal: bool = False
+    was_foreseen: bool = False
+    """It stopped at the omen of a death, which counts as fatal."""
     was_penalised: bool = False
-    """Like `was_fatal`, this says why it stopped."""
 
     @property
     def length(self) -> int:
@@ -94,7 +98,7 @@ class Rollouts:
         """One plain rollout from `start`, where the simulator stands. Returns the steps taken."""
         settings = self.settings
         repeat = PAPER_REPEAT if settings.repeat is None else settings.repeat
-        plan = Plan(min(settings.steps, steps_left), repeat, settings.end_on_life_loss)
+        plan = Plan(min(settings.steps, steps_left), repeat, inf if settings.end_on_life_loss else -inf)
         rollout = self.roll(start.key, start.score, Path(start.segment, start.length, []), start.arm, plan)
         self.commit(rollout, rollout.finds)
         return rollout.outcome.steps
@@ -112,6 +116,8 @@ class Rollouts:
         action, drawn_at = NOOP if plan.wait else draw_action(random), plan.wait
         last_key, entered_at = None, 0
         deadline, allowance, record = plan.wait + plan.steps, plan.allowance, plan.record
+        memory = rollout.memory = [simulator.ram()] if plan.keeps_memory else None
+        sign = simulator.ram()[omen.address] if (omen := plan.omen) else 0
         if recorder:
             recorder.begin(start_key)
         if fitted:
@@ -124,11 +130,17 @@ class Rollouts:
             length = path.start + steps
             has_ended = has_ended or length >= self._max_length
             lives, lives_before = simulator.lives(), lives
+            if memory is not None:
+                memory.append(simulator.ram())
+            if omen:
+                sign, sign_before = simulator.ram()[omen.address], sign
+                if sign == omen.value != sign_before and not has_ended:
+                    rollout.was_foreseen = score <= plan.worth_a_life
+                    deadline = max(deadline, steps + omen.notice + plan.patience)
             rollout.penalties += reward < 0
             rollout.was_penalised = reward < 0 and plan.stops_at_penalty and not has_ended
-            must_stop = rollout.was_penalised
-            if lives < lives_before and plan.stops_at_life_loss and score <= plan.worth_a_life:
-                must_stop = True
+            is_fatal = lives < lives_before and score <= plan.worth_a_life
+            must_stop = is_fatal or rollout.was_foreseen or rollout.was_penalised
             raw_key = None if has_ended or must_stop else key_now()
             key = END_KEY if has_ended else None if raw_key is None else digest(raw_key)
             if recorder:
@@ -139,7 +151,8 @@ class Rollouts:
                 if key is None:
                     break
                 if key and plan.doomed_steps:
-                    rollout.finds = [f for f in rollout.finds if f.length <= length - plan.doomed_steps]
+                    last_safe = length - plan.doomed_steps - (omen.notice if omen else 0)
+                    rollout.finds = [found for found in rollout.finds if found.length <= last_safe]
                     deadline = max(deadline, steps + RESPAWN_STEPS + plan.patience)
                     plan.worth_a_life = score
             if fitted:

@@ -2,6 +2,7 @@
 
 import struct
 from random import Random
+from statistics import median
 from types import SimpleNamespace
 
 import pytest
@@ -13,6 +14,7 @@ from goexplore.settings import RolloutSettings
 from goexplore_explore.findings import Path
 from goexplore_explore.habits import Habits
 from goexplore_explore.known import KnownCells
+from goexplore_explore.omens import Omen
 from goexplore_explore.pursuit import Pursuit
 from goexplore_explore.rollouts import Rollouts
 from tests.support.services import explored_run
@@ -33,6 +35,7 @@ class Ledge:
 
     def __init__(self, fall=4, end=10_000):
         self.fall, self.end = fall, end
+        self.lookalikes = ()
         self.x, self.falling, self.lives_left = 0, 0, 3
 
     def step(self, action):
@@ -48,6 +51,9 @@ class Ledge:
 
     def lives(self):
         return self.lives_left
+
+    def ram(self):
+        return bytes([self.x % 256, self.falling > 0 or self.x in self.lookalikes]).ljust(128, b"\0")
 
     def snapshot(self):
         return STATE.pack(self.x, self.falling, self.lives_left)
@@ -103,9 +109,24 @@ def test_doomed_states_do_not_take_the_cells_of_safe_ones():
 def test_it_learns_how_long_a_death_takes():
     habits = Habits(has_lives=True)
     for seed in range(40):
-        findings, _ = pursue(Ledge(fall=25), starts=3, seed=seed, habits=habits)
+        findings, _ = pursue(Ledge(fall=25), starts=3, seed=seed, habits=habits, foresee_deaths=False)
     assert 22 <= habits.doomed_steps <= 32
     assert doomed_finds(findings) == 0
+
+
+def test_it_foresees_deaths_until_the_omen_proves_false():
+    habits = Habits(has_lives=True)
+    for seed in range(20):
+        findings, _ = pursue(Ledge(fall=50), starts=3, seed=seed, habits=habits)
+    assert habits.omen == Omen(address=1, value=1, notice=49)
+    assert median(outcome.steps for outcome in findings.outcomes if outcome.died) < 25
+    assert doomed_finds(findings) == 0 < len(findings.found)
+
+    safe_game = Ledge(fall=0, end=100)
+    safe_game.lookalikes = range(5, 10)
+    findings, _ = pursue(safe_game, starts=200, habits=habits)
+    assert habits.omen is None
+    assert max(found.score for found in findings.found.values()) == 100
 
 
 def test_it_gives_up_early_where_there_is_nothing_but_keeps_some_long_rollouts():

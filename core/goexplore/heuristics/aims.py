@@ -97,4 +97,5 @@ def _log_rank(values: Numbers) -> Numbers:
 def _log_rank_within(groups: Ids, values: Numbers) -> Numbers:
     ranks = np.unique(values, return_inverse=True)[1]
     overall = np.unique(groups.astype(np.int64) << 32 | ranks, return_inverse=True)[1].astype(float)
-    return np.log1p(overall - _group_minimum(groups, overall))
+    within: Numbers = np.log1p(overall - _group_minimum(groups, overall))
+    return within

@@ -188,7 +188,10 @@ def _find_area(steps: Steps, jumps: Mask, is_candidate: Mask, old: Layout) -> li
     is_leading = (covered > 0) & (covered >= 0.85 * covered.max())
     # An earlier choice stands until it is shown to be wrong, since these traces may cross few doorways.
     is_standing = _mask(old.area) & is_precise
-    by_variety = np.argsort(-_distinct_values(steps) - is_standing / 2, kind="stable")
+    values = _distinct_values(steps)
+    by_variety = np.argsort(-values - is_standing / 2, kind="stable")
+    # A byte with far fewer values than there are areas tells something else, such as the way in.
+    by_variety = by_variety[values[by_variety] > 0.6 * values[is_leading].max(initial=0)]
     area = by_variety[is_leading[by_variety]][:AREA_BYTES], by_variety[is_standing[by_variety]][:AREA_BYTES]
     addresses: list[int] = np.union1d(*area).tolist()
     return addresses
