@@ -28,7 +28,7 @@ class RolloutSettings(Options):
     drop_doomed: bool = True
     """Whether adaptive rollouts discard what they found just before a death."""
     foresee_deaths: bool = True
-    """Whether adaptive rollouts learn the sign of a coming death in an Atari game's memory, and stop there."""
+    """Whether adaptive rollouts learn which byte of memory announces a death, and stop there."""
     wait: bool = True
     """Whether some adaptive rollouts begin by doing nothing, to meet moving hazards at another moment."""
 
