@@ -34,7 +34,7 @@ VIEWS = {
     "map": ("/runs/{run}/map", ".room canvas"),
     "map by weight": ("/runs/{run}/map?colour=weight", ".room canvas"),
     "score against length": ("/runs/{run}/map?layout=axes", ".plane canvas"),
-    "gallery": ("/runs/{run}/gallery?sort=length&page=9000", ".tile img"),
+    "gallery": ("/runs/{run}/gallery?sort=length&page={page}", ".tile img"),
     "cell": ("/runs/{run}/cells/{cell}", "canvas[data-step]"),
     "workers": ("/runs/{run}/workers", "tbody tr"),
     "compare": ("/compare", ".chart canvas"),
@@ -50,7 +50,10 @@ SEEK = """async step => {
     const [slider, started] = [document.querySelector('.track input'), performance.now()];
     slider.value = step;
     slider.dispatchEvent(new Event('input'));
-    while (!document.querySelector(`canvas[data-step="${step}"]`)) await new Promise(requestAnimationFrame);
+    while (!document.querySelector(`canvas[data-step="${step}"]`)) {
+        if (performance.now() - started > 60000) throw new Error(`Step ${step} was never shown.`);
+        await new Promise(requestAnimationFrame);
+    }
     await new Promise(requestAnimationFrame);
     return performance.now() - started;
 }"""
@@ -99,7 +102,7 @@ def time_views(page: Page, run: Run, cell: int, repeats: int) -> None:
     for name, (path, selector) in VIEWS.items():
         milliseconds = []
         for _ in range(repeats):
-            page.goto(path.format(run=run.id, cell=cell), wait_until="commit")
+            page.goto(path.format(run=run.id, cell=cell, page=run.cells // 100), wait_until="commit")
             milliseconds.append(page.evaluate(WHEN_USABLE, selector))
         print(f"{name:24} usable after", ", ".join(f"{ms:.0f}" for ms in milliseconds), "ms", flush=True)
 

@@ -182,6 +182,17 @@ def test_the_player_steps_seeks_plays_and_saves(page, site):
     expect(page.get_by_text(f"The next lease starts from cell {cell.id}")).to_be_visible()
 
 
+def test_a_seek_is_not_undone_by_the_address_catching_up(page, site):
+    page.goto(f"/runs/{site.pacman.id}/cells/{site.pacman.best_cell}")
+    expect_step(page, 0)
+    page.evaluate("""() => addEventListener('replaceState', () => {
+        dispatchEvent(new KeyboardEvent('keydown', {key: 'ArrowRight'}))
+    }, {once: true})""")
+    page.keyboard.press("ArrowRight")
+    expect(page).to_have_url(re.compile("step=2$"))
+    expect_step(page, 2)
+
+
 def test_cells_fitted_to_memory_show_the_bytes_they_read(page, site):
     run = new_run(
         site.client, cells="downscaled", cell_options={"layout": {"position": [[42, 8]], "area": [3]}}

@@ -1,6 +1,6 @@
 /** View state lives in the address, so that any view can be reloaded or shared. */
 
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { useSearchParams } from "wouter-preact";
 import { navigate } from "wouter-preact/use-browser-location";
 
@@ -51,10 +51,18 @@ export function useSlider(
 ): [number, (value: number) => void] {
   const [linked, setLinked] = useIndex(name, most, fallback);
   const [value, setValue] = useState(linked);
-  useEffect(() => setValue(linked), [linked]);
+  const written = useRef(linked);
   useEffect(() => {
-    if (isMoving || value === linked) return;
-    const timer = setTimeout(() => setLinked(value), SLIDER_DELAY_MS);
+    // The echo of our own change must not undo a move that has been made since.
+    if (linked !== written.current) setValue(linked);
+    written.current = linked;
+  }, [linked]);
+  useEffect(() => {
+    if (isMoving || value === written.current) return;
+    const timer = setTimeout(() => {
+      written.current = value;
+      setLinked(value);
+    }, SLIDER_DELAY_MS);
     return () => clearTimeout(timer);
   }, [value, isMoving]);
   return [value, (next) => setValue(Math.max(0, Math.min(next, most)))];

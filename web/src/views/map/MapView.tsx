@@ -139,7 +139,8 @@ export function MapView({ run }: { run: Run }) {
     const params = { path: { run_id: run.id }, query: question };
     return { question, map: await unwrap(api.GET("/api/v1/runs/{run_id}/map", { params })) };
   }
-  const query = useRunLoad(run, question, load, 4000);
+  // Weighing every cell holds up the leases, so it is done seldom.
+  const query = useRunLoad(run, question, load, colour === "weight" ? 20_000 : 4000);
   return (
     <>
       <Toolbar>
