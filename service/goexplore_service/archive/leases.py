@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections import deque
+from collections import Counter, deque
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Literal
@@ -105,14 +105,14 @@ class LeaseBook:
         return held
 
     def workers(self) -> list[Worker]:
-        holders = [lease.worker for lease in self.open.values()]
+        holders = Counter(lease.worker for lease in self.open.values())
         return [
             Worker(
                 name=name,
                 status=self._status(record, name in holders),
                 frames=record.frames,
                 frames_per_second=record.rate(),
-                leases=holders.count(name),
+                leases=holders[name],
                 last_seen=datetime.fromtimestamp(time.time() - time.monotonic() + record.last_seen, UTC),
                 last_error=record.error,
             )
