@@ -65,7 +65,7 @@ if __name__ == "__main__":
     with Server(ServiceConfig("hanoi.db", port=0, plugins=(__file__,))) as server:
         print("Watch it at", server.link)
         client = goexplore.Client(server.url)
-        settings = goexplore.RunSettings(env="Hanoi-v0", frames=60_000, rollout={"repeat": 0})
+        settings = goexplore.RunSettings(env="Hanoi-v0", frames=60_000)
         run = client.create_run(settings, resume=True)
         explore(client, run.id)
         best = client.trajectory(run.id)

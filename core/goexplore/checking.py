@@ -63,12 +63,13 @@ class Player:
         self.representation: Representation = make_representation(cells, cell_options, self.simulator)
 
     def episode(self, seed: int, actions: Sequence[Action]) -> Episode:
+        generators = _global_generators()
         self.simulator.reset(seed)
-        return self.play(seed, actions)
+        return self.play(seed, actions, generators)
 
-    def play(self, seed: int, actions: Sequence[Action]) -> Episode:
+    def play(self, seed: int, actions: Sequence[Action], generators: int | None = None) -> Episode:
         simulator = self.simulator
-        start, generators = self._seen(), _global_generators()
+        start, generators = self._seen(), generators or _global_generators()
         steps, snapshots = [], [simulator.snapshot()]
         for action in actions:
             reward, ended = simulator.step(action)

@@ -48,6 +48,12 @@ class RareGlobalWind(Walk):
         return np.random.random() < 1e-9
 
 
+class RareGlobalStart(Walk):
+    def reset(self, **keywords):
+        self.is_cursed = random.random() < 1e-9
+        return super().reset(**keywords)
+
+
 class Tiring(Walk):
     steps = 0
 
@@ -106,6 +112,7 @@ def test_randomness_that_follows_the_seed_counts_as_deterministic(environment_of
     [
         (PrivateWind, "repeat test .*observation differs.*self.np_random.*--return policy"),
         (RareGlobalWind, "repeat test .*global generator"),
+        (RareGlobalStart, "repeat test .*global generator"),
         (Tiring, "reset test .*Make reset set everything"),
         (HalfSaved, "restore test .*get_state and set_state"),
         (Crashing, r"raised ZeroDivisionError.* in test_checking.py, line \d+"),

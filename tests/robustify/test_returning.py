@@ -173,6 +173,26 @@ def test_exploring_follows_the_policy_or_not_and_gives_no_gradient(sqlite_client
     assert (set(steps[-1].record.actions) == {0}) == (random_share == 0)
 
 
+def test_cells_met_during_a_fatal_fall_are_dropped(sqlite_client):
+    options = {"play": {"sticky_probability": 0, "max_noops": 0}}
+    run = new_run(sqlite_client, return_by="policy", return_options=options)
+    walker = Guide(run, TrailBook()).walker
+    walker.begin(0)
+    while not walker.take(run.traits.actions.names.index("LEFT")).terminated:
+        pass
+    row = run.feature_names.index("row")
+    assert len({find.features[row] for find in walker.safe_finds(0)}) > 2
+    assert len({find.features[row] for find in walker.safe_finds(8)}) == 1
+
+
+def test_the_papers_recurrent_policy_trains(sqlite_client):
+    options = SMALL | {"network": {"size": "small"}}
+    run = new_run(sqlite_client, **STILL_LAKE, preset="paper", return_options=options, frames=300)
+    explore_by_policy(sqlite_client, run.id, cores=1)
+    tensors, _ = unpack_tensors(sqlite_client.return_policy(run.id))
+    assert tensors["optimizer.gru.weight_hh.exp_avg"].abs().sum() > 0
+
+
 def test_the_soft_window_jumps_to_the_furthest_match_within_reach():
     follower = Follower([Waypoint(key, ()) for key in (1, 2, 1, 3, 4, 5)], window=3)
     assert not follower.enter(3)
