@@ -1,13 +1,16 @@
 """From `--url` or `--db` to a client, starting the embedded service if need be."""
 
 import os
+import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from goexplore.errors import AlreadyServedError, ConflictError, InvalidInputError, UnavailableError
 from goexplore.tokens import read_token, token_from_environment
+from goexplore_cli.output import say
 from goexplore_service.config import DEFAULT_DATABASE, ServiceConfig
 
 if TYPE_CHECKING:
@@ -15,12 +18,19 @@ if TYPE_CHECKING:
     from goexplore_service.server import Server
 
 ATTACH_SECONDS = 15
+PATIENCE_SECONDS = 120
+
+Result = TypeVar("Result")
 
 
 class Session(NamedTuple):
     client: "Client"
     server: "Server | None"
     """The embedded service, if this command started one."""
+
+    @property
+    def link(self) -> str:
+        return self.server.link if self.server else self.client.url
 
     @property
     def token(self) -> str | None:
@@ -39,6 +49,18 @@ def service_config(
     )
 
 
+def service_url(url: str | None, db: str | None) -> str | None:
+    """The address of a separate service, if the command was given one."""
+    if url and db:
+        raise InvalidInputError("Give either --url or --db, not both.")
+    return url or (None if db else os.environ.get("GOEXPLORE_URL"))
+
+
+def protect_database(output: Path, db: str | None) -> None:
+    if output.resolve() == Path(service_config(db, None).database).resolve():
+        raise InvalidInputError(f"{output} is the database itself; write to another file.")
+
+
 @contextmanager
 def connect(
     url: str | None,
@@ -49,9 +71,7 @@ def connect(
     warm_up: bool = False,
 ) -> Iterator[Session]:
     """`warm_up` is for commands that will need a simulator in the service."""
-    if url and db:
-        raise InvalidInputError("Give either --url or --db, not both.")
-    url = url or (None if db else os.environ.get("GOEXPLORE_URL"))
+    url = service_url(url, db)
     with ExitStack() as resources:
         server, token = None, None
         if url is None:
@@ -63,8 +83,35 @@ def connect(
                 url, token = str(served.url), config.token or _kept_token(config.database)
 
         from goexplore.client import Client
+        from goexplore.registry import load_plugins
 
+        if server is None:  # an embedded service has loaded them
+            load_plugins(plugins or ())
         yield Session(resources.enter_context(Client(url, token)), server)
+
+
+def work_through(
+    url: str | None,
+    db: str | None,
+    plugins: Sequence[str] | None,
+    host: str,
+    port: int | None,
+    stop: threading.Event,
+    work: Callable[[Session], Result],
+) -> Result:
+    """Do long `work`. If it borrows another command's service and that stops, resume it on a new one."""
+    while True:
+        with connect(url, db, plugins, host, port, warm_up=True) as session:
+            is_borrowed = not (session.server or service_url(url, db))
+            if not is_borrowed:
+                session.client.service()  # a wrong address fails at once
+                session.client.patience = PATIENCE_SECONDS
+            try:
+                return work(session)
+            except UnavailableError:
+                if not is_borrowed or stop.is_set():
+                    raise
+                say("The service that had this database open has stopped; taking over.")
 
 
 def start_service(config: ServiceConfig, warm_up: bool = False) -> "Server":

@@ -7,16 +7,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from goexplore.client import Client
-from goexplore.errors import GoExploreError, UnavailableError
+from goexplore.errors import GoExploreError
 from goexplore.jobs import EvaluationJob, Job, TrainingJob
-from goexplore_cli.connecting import Session, connect
+from goexplore_cli.connecting import Session, service_url, work_through
 from goexplore_cli.launcher import launch
 from goexplore_cli.output import next_steps, print_json, print_table, readable, say
 from goexplore_cli.progress import progress_bar
 from goexplore_cli.stopping import stop_on_signals
 from goexplore_cli.supervising import POLL_SECONDS, worker_name
 
-REMOTE_PATIENCE_SECONDS = 120
 STALL_ADVICE = "Training has stalled. More demos, a shorter one (--until-score) or another --seed may help."
 
 
@@ -35,39 +34,33 @@ class JobCommand:
 
     def see_through(self, queue_job: Callable[[Client], Job]) -> None:
         stop = stop_on_signals()
-        job = None
-        while True:
-            with connect(self.url, self.db, self.plugins, self.host, port=None, warm_up=True) as session:
-                job = job or queue_job(session.client)
-                try:
-                    if self.wait:
-                        job = self._follow(session, job, stop)
-                    if job.status == "failed":
-                        raise GoExploreError(job.error or f"Job {job.id} failed.")
-                    if self.wait and isinstance(job, EvaluationJob) and job.status != "finished":
-                        session.client.cancel_job(job.id)
-                        raise GoExploreError(
-                            "The evaluation was stopped before all its episodes were played."
-                        )
-                    print_job(session.client, job, self.as_json)
-                    break
-                except UnavailableError:
-                    if self.url or session.server or stop.is_set():
-                        raise
-                    say("The service that had this database open has stopped; taking over.")
+        queued: Job | None = None
+
+        def work(session: Session) -> Job:
+            nonlocal queued
+            queued = queued or queue_job(session.client)
+            job = self._follow(session, queued, stop) if self.wait else queued
+            if job.status == "failed":
+                raise GoExploreError(job.error or f"Job {job.id} failed.")
+            if self.wait and isinstance(job, EvaluationJob) and job.status != "finished":
+                session.client.cancel_job(job.id)
+                raise GoExploreError("The evaluation was stopped before all its episodes were played.")
+            print_job(session.client, job, self.as_json)
+            return job
+
+        job = work_through(self.url, self.db, self.plugins, self.host, None, stop, work)
         if isinstance(job, TrainingJob) and job.policy is not None and not self.as_json:
             say(self._next_steps(job))
 
     def _follow(self, session: Session, job: Job, stop: threading.Event) -> Job:
         client = session.client
-        client.patience = REMOTE_PATIENCE_SECONDS if self.url or session.server else 0
         if isinstance(job, TrainingJob):
             best = max(job.demos, key=lambda demo: demo.score)
             demos = f"{best.score:g} points in {best.length:,} steps"
             say(f"{'Resuming' if job.frames else 'Training'} {job.name} to match {demos}")
-            say(f"Watch it at {session.server.link if session.server else client.url}")
+            say(f"Watch it at {session.link}")
         crew = {}
-        if self.url and not self.ray:
+        if service_url(self.url, self.db) and not self.ray:
             say(f"If nothing happens, add a worker: goexplore worker robustify --url {client.url}")
         else:
             cores = [f"--cores={self.cores}"] if self.cores else []
@@ -94,7 +87,7 @@ class JobCommand:
         if not job.converged:
             budget = f" --frames {2 * job.frames}" if job.status == "finished" else ""
             steps["Train it further"] = f"job extend {name}{budget}"
-        return next_steps(steps, self.url, self.db)
+        return next_steps(steps, self.url, self.db, self.plugins)
 
 
 def summary(job: Job) -> str:

@@ -36,14 +36,17 @@ def readable(value: object) -> str:
     return "-" if value is None else str(value)
 
 
-def next_steps(steps: Mapping[str, str], url: str | None, db: str | None) -> str:
-    """Commands by their purpose, each pointed at the same service or database."""
+def next_steps(
+    steps: Mapping[str, str], url: str | None, db: str | None, plugins: Sequence[str] | None
+) -> str:
+    """Commands by their purpose, each with the same service or database and the same plug-ins."""
     from goexplore.client.connection import service_address
 
     # Either may hold a secret.
     place = f" --db {'URL' if '://' in db else shlex.quote(db)}" if db else ""
     if url:
         place = f" --url {service_address(url)}"
+    place += "".join(f" --plugin {shlex.quote(plugin)}" for plugin in plugins or ())
     return "\n" + "\n".join(
         f"{purpose + ':':<21}goexplore {command}{place}" for purpose, command in steps.items()
     )

@@ -120,6 +120,7 @@ def test_randomness_that_follows_the_seed_counts_as_deterministic(environment_of
     ],
 )
 def test_the_quick_check_names_the_fault_and_the_cure(environment_of, env, message):
+    gymnasium.make("LunarLander-v3")  # what else a process has played must not hide a fault
     with pytest.raises(InvalidInputError, match=message):
         require_determinism(environment_of(env), "grid", {})
 

@@ -89,7 +89,7 @@ def test_a_map_of_rooms_is_filtered_and_weighted(client, run, cells):
     found, spots = get_map(client, run, rooms=True, where=["x>=80"])
     places = [cell.features for cell in cells if cell.features["x"] >= 80]
     assert {(s["room"], s["x"], s["y"]) for s in spots} == {
-        (p["room"], p["column"], p["row"]) for p in places
+        (p["room"], p["x"] // 8, p["y"] // 16) for p in places
     }
     assert found["choices"]["level"] == [1]
     assert get_map(client, run, rooms=True, where=["level=9"])[1] == []

@@ -47,7 +47,6 @@ def compare(
     speed. The same command resumes the comparison.
     """
     from goexplore.processes import usable_cores
-    from goexplore.registry import load_plugins
     from goexplore_cli import comparing
     from goexplore_cli.connecting import connect
     from goexplore_cli.launcher import LocalLauncher
@@ -64,12 +63,10 @@ def compare(
 
     with connect(url, db, plugins, port=port, warm_up=True) as session:
         client = session.client
-        if not session.server:
-            load_plugins(plugins or ())
         runs = comparing.create_runs(client, values, names, seeds)
         group = runs[0].settings.group or ""
         say(f"Comparing {len(runs)} runs as {group}")
-        say(f"Watch them at {session.server.link if session.server else client.url}")
+        say(f"Watch them at {session.link}")
         with LocalLauncher(client.url, session.token, plugins) as launcher:
             runs = comparing.finish_runs(client, launcher, runs, workers or usable_cores(), stop)
         if any(run.status != "finished" for run in runs):

@@ -7,9 +7,8 @@ from typing import Annotated
 import typer
 
 from goexplore.errors import InvalidInputError, unknown_name
-from goexplore.registry import load_plugins
 from goexplore_cli.app import Db, Json, Plugins, RunName, Url, app
-from goexplore_cli.connecting import connect, service_config
+from goexplore_cli.connecting import connect, protect_database
 from goexplore_cli.output import print_json, say
 
 FORMATS = {
@@ -42,13 +41,10 @@ def export(
     format_name = (format_name or output.suffix.lstrip(".") or "json").lower()
     if format_name not in FORMATS:
         raise InvalidInputError(unknown_name("format", format_name, FORMATS))
-    if output.resolve() == Path(service_config(db, plugins).database).resolve():
-        raise InvalidInputError(f"{output} is the database itself; export to another file.")
+    protect_database(output, db)
     if top > 1 and format_name != "minari":
         raise InvalidInputError("Only --format minari holds more than one trajectory.")
-    with connect(url, db, plugins) as (client, server):
-        if server is None:
-            load_plugins(plugins or ())
+    with connect(url, db, plugins) as (client, _):
         found = client.find_run(run)
         chosen = client.cell(found.id, found.best_cell if cell is None else cell)
         resolve_name(FORMATS[format_name])(client, found, chosen.id, output, *([top] if top > 1 else []))

@@ -32,16 +32,13 @@ def import_command(
     """Add a list of actions to a run, to explore on from it or to robustify it."""
     from goexplore.action_files import read_action_file
     from goexplore.imports import import_actions
-    from goexplore.registry import load_plugins
     from goexplore.settings import RunSettings
 
     given = {"env": env, "seed": seed, "frame_skip": frame_skip}
     file = read_action_file(path)
     file = file.model_copy(update={name: value for name, value in given.items() if value is not None})
     name = into or path.stem
-    with connect(url, db, plugins) as (client, server):
-        if server is None:
-            load_plugins(plugins or ())
+    with connect(url, db, plugins) as (client, _):
         try:
             run, is_new = client.find_run(name), False
         except NotFoundError as error:

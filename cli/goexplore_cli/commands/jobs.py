@@ -5,10 +5,9 @@ from typing import Annotated
 
 import typer
 
-from goexplore.errors import InvalidInputError
 from goexplore_cli.app import Db, Host, Json, Plugins, Ray, Url, app
-from goexplore_cli.commands.robustify import Cores, PolicyName, Wait, service_url
-from goexplore_cli.connecting import connect, service_config
+from goexplore_cli.commands.robustify import Cores, PolicyName, Wait
+from goexplore_cli.connecting import connect, protect_database
 from goexplore_cli.output import print_json, print_table, say
 
 JobName = Annotated[
@@ -82,7 +81,7 @@ def extend(
     """Carry a training on from its checkpoint."""
     from goexplore_cli.following import JobCommand
 
-    command = JobCommand(service_url(url, db), db, plugins, cores, wait, as_json, ray, host)
+    command = JobCommand(url, db, plugins, cores, wait, as_json, ray, host)
     command.see_through(lambda client: client.extend_job(client.find_job(job).id, frames))
 
 
@@ -118,14 +117,14 @@ def policies(url: Url = None, db: Db = None, as_json: Json = False) -> None:
 def download(
     policy: PolicyName,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="Where to write it.")],
+    plugins: Plugins = None,
     url: Url = None,
     db: Db = None,
     as_json: Json = False,
 ) -> None:
     """Save a policy's weights as safetensors."""
-    if output.resolve() == Path(service_config(db, None).database).resolve():
-        raise InvalidInputError(f"{output} is the database itself; save to another file.")
-    with connect(url, db) as (client, _):
+    protect_database(output, db)
+    with connect(url, db, plugins) as (client, _):
         found = client.find_policy(policy)
         output.write_bytes(client.policy_weights(found.id))
     if as_json:

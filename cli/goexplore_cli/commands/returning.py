@@ -34,12 +34,9 @@ def return_command(
     as_json: Json = False,
 ) -> None:
     """Measure how often the policy of a `run --return` reaches a cell from the start."""
-    from goexplore.registry import load_plugins
     from goexplore_robustify.returning.evaluation import evaluate_returns
 
-    with connect(url, db, plugins) as (client, server):
-        if server is None:
-            load_plugins(plugins or ())
+    with connect(url, db, plugins) as (client, _):
         found = client.find_run(run)
         result = evaluate_returns(client, found, cell, episodes, seed, cores, plugins or ())
     if as_json:

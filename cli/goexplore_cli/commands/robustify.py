@@ -1,6 +1,5 @@
 """`goexplore robustify`, `evaluate` and `worker robustify`."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -30,11 +29,6 @@ Device = Annotated[str | None, typer.Option(help="cpu, cuda, cuda:N or auto.  [d
 Cores = Annotated[int | None, typer.Option(min=1, max=1024, help="Cores for the worker.  [default: all]")]
 Seed = Annotated[int | None, typer.Option(help="[default: 0]")]
 Wait = Annotated[bool, typer.Option(help="Follow the job to its end, or only queue it.")]
-
-
-def service_url(url: str | None, db: str | None) -> str | None:
-    """The address of a service that has its own workers, if the command was given one."""
-    return url or (None if db else os.environ.get("GOEXPLORE_URL"))
 
 
 @app.command()
@@ -84,7 +78,7 @@ def robustify(
         demos = [{"run": run, "cell": cell} for run in run_ids for cell in cells or (None,)]
         return client.robustify(RobustifySettings.parse(values | {"demos": demos}), resume=True)
 
-    JobCommand(service_url(url, db), db, plugins, cores, wait, as_json, ray, host).see_through(queue_job)
+    JobCommand(url, db, plugins, cores, wait, as_json, ray, host).see_through(queue_job)
 
 
 @app.command()
@@ -117,7 +111,7 @@ def evaluate(
     def queue_job(client: "Client") -> "Job":
         return client.evaluate(EvaluationSettings.parse(values | {"policy": client.find_policy(policy).id}))
 
-    JobCommand(service_url(url, db), db, plugins, cores, wait, as_json, ray, host).see_through(queue_job)
+    JobCommand(url, db, plugins, cores, wait, as_json, ray, host).see_through(queue_job)
 
 
 @worker_app.command("robustify")

@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from goexplore.errors import InvalidInputError, UnavailableError
+from goexplore.errors import InvalidInputError
 from goexplore_cli.app import Db, Host, Json, Plugins, Port, Ray, Url, app
+from goexplore_cli.connecting import Session, service_url, work_through
 from goexplore_cli.output import next_steps, print_run, say
 
 if TYPE_CHECKING:
     from goexplore.models import Run
-
-REMOTE_PATIENCE_SECONDS = 120
 
 
 @app.command()
@@ -54,8 +53,6 @@ def run(
     It ends at the budget or on Ctrl-C. The same command resumes the run.
     """
     from goexplore.settings import RunSettings
-    from goexplore_cli.connecting import connect
-    from goexplore_cli.launcher import launch
     from goexplore_cli.settings_files import gather_settings
     from goexplore_cli.stopping import stop_on_signals
 
@@ -66,41 +63,30 @@ def run(
     settings = RunSettings.parse(values)
     stop = stop_on_signals()
 
-    while True:
-        with connect(url, db, plugins, host, port, warm_up=True) as session:
-            from goexplore_cli.supervising import supervise
+    def explore(session: Session) -> "Run":
+        from goexplore_cli.launcher import launch
+        from goexplore_cli.supervising import supervise
 
-            current = session.client.create_run(settings, resume=True)
-            if not wait:
-                print_run(current, as_json)
-                return
-            say(f"{'Resuming' if current.frames else 'Exploring'} {current.name}")
-            say(f"Watch it at {session.server.link if session.server else session.client.url}")
-            session.client.patience = REMOTE_PATIENCE_SECONDS if url or session.server else 0
-            try:
-                with launch(session, plugins, ray) as launcher:
-                    count = launcher.cores if workers is None else workers
-                    current = supervise(session, launcher, current, count, stop)
-                break
-            except UnavailableError:
-                if url or session.server or stop.is_set():
-                    raise
-                say("The service that had this database open has stopped; taking over.")
+        run = session.client.create_run(settings, resume=True)
+        if not wait:
+            return run
+        say(f"{'Resuming' if run.frames else 'Exploring'} {run.name}")
+        say(f"Watch it at {session.link}")
+        with launch(session, plugins, ray) as launcher:
+            return supervise(session, launcher, run, launcher.cores if workers is None else workers, stop)
 
-    print_run(current, as_json)
-    if not as_json:
-        say(_next_steps(current, url, db))
+    explored = work_through(url, db, plugins, host, port, stop, explore)
+    print_run(explored, as_json)
+    if wait and not as_json:
+        say(_next_steps(explored, url, db, plugins))
 
 
-def _next_steps(run: "Run", url: str | None, db: str | None) -> str:
+def _next_steps(run: "Run", url: str | None, db: str | None, plugins: list[str] | None) -> str:
     name = shlex.quote(run.name)
-    steps = {
-        "Check its cells": f"verify {name}",
-        "Save the best route": f"export {name} -o best.json",
-        "Train a policy": f"robustify {name}",
-    }
-    if run.settings.return_by != "restore":
+    steps = {} if service_url(url, db) else {"Browse it": "serve"}
+    steps |= {"Check its cells": f"verify {name}", "Save the best route": f"export {name} -o best.json"}
+    if run.settings.return_by == "restore":
+        steps["Train a policy"] = f"robustify {name}"
+    else:
         steps["Test its policy"] = f"return {name}"
-    if not url:
-        steps = {"Browse it": "serve"} | steps
-    return next_steps(steps, url, db)
+    return next_steps(steps, url, db, plugins)

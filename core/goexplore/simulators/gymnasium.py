@@ -1,7 +1,6 @@
 """Gymnasium environments: restored from their state where we know it, otherwise by seed and replay."""
 
 import os
-import sys
 import warnings
 from abc import abstractmethod
 from functools import cache
@@ -210,7 +209,8 @@ class ReplayingSimulator(GymnasiumSimulator):
         super().__init__(environment, env, keeps_snapshots=False)
 
     def reset(self, seed: int) -> None:
-        if "Box2D" in sys.modules:  # its world remembers contacts from earlier episodes
+        # A Box2D world remembers contacts from earlier episodes.
+        if any(type(part).__name__ == "b2World" for part in vars(self.env.unwrapped).values()):
             self.env.close()
             self.env = _make_env(self.environment)
         super().reset(seed)

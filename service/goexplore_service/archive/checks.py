@@ -25,7 +25,13 @@ class ReportChecker:
 
     def check_contents(self, report: Report) -> None:
         """The checks that need nothing from the archive."""
-        parts: tuple[Sized, ...] = (report.segments, report.finds, report.outcomes, report.new_keys, report.broken)
+        parts: tuple[Sized, ...] = (
+            report.segments,
+            report.finds,
+            report.outcomes,
+            report.new_keys,
+            report.broken,
+        )
         if max(len(part) for part in parts) > MAX_ITEMS:
             raise TooLargeError(f"A report holds at most {MAX_ITEMS} items of each kind.")
         if len(report.visits) % VISIT.itemsize:
