@@ -1,5 +1,6 @@
 """From `--url` or `--db` to a client, starting the embedded service if need be."""
 
+import gc
 import os
 import threading
 import time
@@ -121,7 +122,9 @@ def start_service(config: ServiceConfig, warm_up: bool = False) -> "Server":
     deadline = time.monotonic() + ATTACH_SECONDS
     while True:
         try:
-            return Server(config, warm_up)
+            server = Server(config, warm_up)
+            gc.freeze()  # or each full collection would walk every library, while all requests wait
+            return server
         except AlreadyServedError as served:
             if served.url and _answers(served.url):
                 raise

@@ -76,4 +76,4 @@ def test_the_search_ends_on_a_picture_with_few_sizes(monkeypatch):
     ],
 )
 def test_the_schedule_is_the_papers(frames_now, last_fit, cells, is_due):
-    assert Dynamic.is_refit_due(Size(), FitStatus(frames_now, last_fit, cells, 0)) == is_due
+    assert Dynamic.is_refit_due(Size(), FitStatus(frames_now, last_fit, cells)) == is_due

@@ -125,6 +125,34 @@ def test_refitting_keeps_every_cell_and_its_id(client, run):
     ]
 
 
+def test_a_cell_shadowed_twice_keeps_only_its_trajectory(client):
+    run = new_run(client, cells="downscaled")
+    client.report(run.id, report_of(run, [(10, 1, [1]), (11, 2, [2])]))
+    for version, width in enumerate([12, 20]):
+        client.report(run.id, report_of(run, key_version=version, refit={"width": width}))
+        lease = take_lease(client, run)
+        assert [cell.cell for cell in lease.stale] == [1, 2]
+        new_keys = [NewKey(cell, 20, features_of(run)) for cell in (2, 1)]
+        client.report(run.id, report_of(run, lease=lease.id, key_version=version + 1, new_keys=new_keys))
+
+    client.report(run.id, report_of(run, key_version=2, refit={"width": 30}))
+    assert [cell.cell for cell in take_lease(client, run).stale] == [2]
+    assert client.cell(run.id, 1).state == "shadowed"
+    assert len(client.trajectory(run.id, 1).actions) == 1
+    assert client.request("GET", f"/runs/{run.id}/cells/1/frame.png").content.startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(("frames", "is_due"), [(2000, True), (12_000, False)])
+def test_a_flood_of_cells_brings_the_next_fit_forward(client, frames, is_due):
+    options = {"layout": {"position": [[42, 8]]}}
+    run = new_run(client, cells="downscaled", cell_options=options)
+    client.report(run.id, report_of(run, frames=30_000, refit=options))
+    client.report(run.id, report_of(run, [(10, 1, [1])], frames=1000))
+    client.report(run.id, report_of(run, [(key, 1, [1]) for key in range(11, 300)], frames=1000))
+    client.report(run.id, report_of(run, frames=frames))
+    assert (take_lease(client, run).refit is not None) == is_due
+
+
 def test_a_bad_report_changes_nothing(client, run):
     good = report_of(run, [(10, 1, [1]), (11, 1, [2])])
 

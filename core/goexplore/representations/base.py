@@ -16,7 +16,8 @@ class FitStatus(NamedTuple):
     frames: int
     frames_at_last_fit: int
     cells: int
-    key_version: int
+    is_flooded: bool = False
+    """Since the last fit, every few steps have lately made a new cell."""
 
 
 class Representation(ABC):

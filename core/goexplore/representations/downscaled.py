@@ -19,6 +19,8 @@ FIRST_FIT_FRAMES = 4000
 FIT_SPACING = 1.7
 """A fit is due whenever frames have grown by this factor."""
 URGENT_FIT_SPACING = 1.3
+FLOOD_FIT_SPACING = 1.05
+"""A byte that was quiet may turn noisy in a new area, and then every rollout goes to its false cells."""
 FRAMES_PER_CELL = (30, 5000)
 """Outside this range the archive is too fine or too coarse, and a fit is urgent."""
 MIN_TRACES = 8
@@ -87,10 +89,12 @@ class Downscaled(Dynamic):
             self._log = previous._log
 
     @classmethod
-    def is_refit_due(cls, options: Size, status: FitStatus) -> bool:
+    def is_refit_due(cls, options: DownscaledOptions, status: FitStatus) -> bool:
         finest, coarsest = FRAMES_PER_CELL
         is_fitting = finest <= status.frames / max(status.cells, 1) <= coarsest
         spacing = FIT_SPACING if is_fitting else URGENT_FIT_SPACING
+        if status.is_flooded and options.layout:
+            spacing = FLOOD_FIT_SPACING
         return status.frames >= max(FIRST_FIT_FRAMES, spacing * status.frames_at_last_fit)
 
     def refit(self, status: FitStatus) -> DownscaledOptions:

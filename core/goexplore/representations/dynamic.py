@@ -1,5 +1,7 @@
 """Dynamic downscaling, as published in Nature."""
 
+from typing import Any
+
 import numpy as np
 
 from goexplore.representations.base import FitStatus
@@ -28,7 +30,7 @@ class Dynamic(Fixed, Fitted):
         self._sample.note_step()
 
     @classmethod
-    def is_refit_due(cls, options: Size, status: FitStatus) -> bool:
+    def is_refit_due(cls, options: Any, status: FitStatus) -> bool:
         is_urgent = status.frames_at_last_fit == 0 or status.cells > MAX_CELLS
         waited = status.frames - status.frames_at_last_fit
         return waited >= (FIRST_FIT_FRAMES if is_urgent else FRAMES_BETWEEN_FITS)

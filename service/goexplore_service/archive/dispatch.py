@@ -25,6 +25,7 @@ MAX_STARTS = 500
 MAX_STALE = 500
 MAX_STALE_SHARE = 0.1
 """Exploring waits while more of the archive than this has no key."""
+FLOOD_CELLS, FLOOD_STEPS_PER_CELL = 250, 5
 
 
 class Dispatcher:
@@ -91,8 +92,15 @@ class Dispatcher:
             return None
         state = self._run.state
         status = FitStatus(
-            state.progress.frames, state.frames_at_last_fit, state.progress.cells, state.key_version
+            state.progress.frames, state.frames_at_last_fit, state.progress.cells, self._is_flooded()
         )
         representation = REPRESENTATIONS[self._run.settings.cells or ""]
         is_due = representation.is_refit_due(representation.Options.parse(state.cell_options), status)
         return status if is_due else None
+
+    def _is_flooded(self) -> bool:
+        if self._table.count <= FLOOD_CELLS:
+            return False
+        state, began = self._run.state, int(self._table["found_at"][-FLOOD_CELLS])
+        steps = (state.progress.frames - began) / self._run.definition.environment.frame_skip
+        return began > state.frames_at_last_fit and steps < FLOOD_CELLS * FLOOD_STEPS_PER_CELL

@@ -76,9 +76,9 @@ def list_cells(table: CellTable, query: CellQuery) -> CellPage:
 
 def describe_cell(table: CellTable, cell: int) -> Cell:
     flags: dict[str, CellState] = {
-        "is_set_aside": "set aside",
         "is_stale": "stale",
         "is_shadowed": "shadowed",
+        "is_set_aside": "set aside",
     }
     key = table["key"].item(cell)
     return Cell(

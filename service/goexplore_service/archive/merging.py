@@ -115,6 +115,7 @@ class Merge:
         row = self.row(new_key.cell)
         if row.key_version == self._state.key_version or row.key < FIRST_KEY:
             return
+        was_shadowed = row.is_shadowed
         row = row._replace(
             key_version=self._state.key_version, revision=self._state.revision, is_shadowed=True
         )
@@ -126,6 +127,9 @@ class Merge:
                     self._put(self.row(owner)._replace(is_shadowed=True))
                 self._owners[new_key.key] = row.id
                 row = row._replace(is_shadowed=False)
+        if was_shadowed and row.is_shadowed:
+            row = row._replace(is_set_aside=True)
+            self.changes.retired.append(row.id)
         self._put(row)
 
     def _keep_used_segments(self, segments: Sequence[SegmentRow]) -> None:

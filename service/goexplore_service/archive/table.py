@@ -90,7 +90,8 @@ class CellTable:
 
     def _derive(self, ids: Ids) -> None:
         keys = self["key"][ids]
-        is_stale = (self["key_version"][ids] != self.key_version) & (keys >= FIRST_KEY)
+        is_retired = self["is_shadowed"][ids] & self["is_set_aside"][ids]
+        is_stale = (self["key_version"][ids] != self.key_version) & (keys >= FIRST_KEY) & ~is_retired
         is_owner = ~is_stale & ~self["is_shadowed"][ids]
         self.stale_count += int(is_stale.sum() - self["is_stale"][ids].sum())
         self["is_stale"][ids] = is_stale

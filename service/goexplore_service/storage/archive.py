@@ -108,7 +108,8 @@ class ArchiveStore:
             self._execute(_INSERT[reports], [run | {"lease": lease}])
         self._execute(_UPDATE_RUN, [{"run": self._run_id, "state": state.model_dump(mode="json")}])
         self._execute(_INSERT[segments], [run | segment._asdict() for segment in changes.segments])
-        for table, rows in ((cells, changes.cells), (cell_blobs, changes.blobs)):
+        blobs = changes.blobs | dict.fromkeys(changes.retired, Blobs(None, None))
+        for table, rows in ((cells, changes.cells), (cell_blobs, blobs)):
             added, changed = [], []
             for cell, row in rows.items():
                 values = row._asdict()

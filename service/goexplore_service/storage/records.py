@@ -83,6 +83,8 @@ class Changes:
     cells: dict[int, CellRow] = field(default_factory=dict)
     blobs: dict[int, Blobs] = field(default_factory=dict)
     segments: list[SegmentRow] = field(default_factory=list)
+    retired: list[int] = field(default_factory=list)
+    """Cells shadowed by two fits in a row. They keep their trajectories, but no snapshot or frame."""
     counters: bytes = b""
     counters_obsolete_before: int | None = None
     is_progress_point: bool = False
