@@ -1,5 +1,6 @@
 """The Typer applications that commands add themselves to, and the options that they share."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -42,6 +43,11 @@ Ray = Annotated[
     str | None,
     typer.Option("--ray", metavar="ADDRESS", help="Run the workers on this Ray cluster: HOST:PORT or auto."),
 ]
+Budget = Annotated[
+    str | None, typer.Option("--frames", help="The budget in all, such as 2M.  [default: none]")
+]
+Config = Annotated[Path | None, typer.Option("--config", metavar="FILE", help="Settings as TOML.")]
+Seed = Annotated[int | None, typer.Option(help="[default: 0]")]
 WorkerUrl = Annotated[str, typer.Option("--url", metavar="URL", envvar="GOEXPLORE_URL", help="The service.")]
 WorkerName = Annotated[str | None, typer.Option("--name", help="Shown in the UI; unique among workers.")]
 Supervised = Annotated[bool, typer.Option("--supervised", hidden=True)]

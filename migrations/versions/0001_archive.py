@@ -19,6 +19,7 @@ def create_run_table(name, *columns, **options):
 
 def upgrade():
     op.create_table("service", sa.Column("url", sa.Text, primary_key=True))
+    op.create_table("holder", sa.Column("id", sa.Text, primary_key=True))
     op.create_table(
         "runs",
         sa.Column("id", sa.Integer, primary_key=True),
@@ -79,4 +80,7 @@ def upgrade():
         sa.Column("rooms", sa.Integer),
         sa.Column("level", sa.Integer),
         sqlite_with_rowid=False,
+    )
+    create_run_table(
+        "bonus_models", sa.Column("bonus", sa.Text, primary_key=True), required("model", sa.LargeBinary)
     )

@@ -7,7 +7,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from goexplore.errors import GoExploreError, InvalidInputError
-from goexplore_cli.app import Db, Json, Plugins, Port, Supervised, Url, WorkerName, WorkerUrl, app, worker_app
+from goexplore_cli.app import (
+    Config,
+    Db,
+    Json,
+    Plugins,
+    Port,
+    Supervised,
+    Url,
+    WorkerName,
+    WorkerUrl,
+    app,
+    worker_app,
+)
 from goexplore_cli.output import print_json, print_table, say
 
 if TYPE_CHECKING:
@@ -30,7 +42,7 @@ def compare(
     workers: Annotated[
         int | None, typer.Option(min=1, max=4096, help="Runs at a time.  [default: one per usable core]")
     ] = None,
-    config: Annotated[Path | None, typer.Option(metavar="FILE", help="Settings as TOML.")] = None,
+    config: Config = None,
     assignments: Annotated[
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="As in heuristic_options.rnd.temperature=0.5."),

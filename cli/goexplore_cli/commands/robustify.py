@@ -1,17 +1,19 @@
 """`goexplore robustify`, `evaluate` and `worker robustify`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from goexplore.errors import InvalidInputError
 from goexplore_cli.app import (
+    Budget,
+    Config,
     Db,
     Host,
     Json,
     Plugins,
     Ray,
+    Seed,
     Supervised,
     Url,
     WorkerName,
@@ -27,7 +29,6 @@ if TYPE_CHECKING:
 PolicyName = Annotated[str, typer.Argument(metavar="POLICY", help="A policy's name or id.")]
 Device = Annotated[str | None, typer.Option(help="cpu, cuda, cuda:N or auto.  [default: auto]")]
 Cores = Annotated[int | None, typer.Option(min=1, max=1024, help="Cores for the worker.  [default: all]")]
-Seed = Annotated[int | None, typer.Option(help="[default: 0]")]
 Wait = Annotated[bool, typer.Option(help="Follow the job to its end, or only queue it.")]
 
 
@@ -42,13 +43,11 @@ def robustify(
     until_score: Annotated[float | None, typer.Option(help="Cut each demo where it reaches this.")] = None,
     name: Annotated[str | None, typer.Option(help="The policy to create or resume.")] = None,
     preset: Annotated[str | None, typer.Option(help="`paper` for the published algorithm.")] = None,
-    frames: Annotated[
-        str | None, typer.Option(help="The budget in all, such as 2M.  [default: none]")
-    ] = None,
+    frames: Budget = None,
     device: Device = None,
     cores: Cores = None,
     seed: Seed = None,
-    config: Annotated[Path | None, typer.Option(metavar="FILE", help="Settings as TOML.")] = None,
+    config: Config = None,
     assignments: Annotated[
         list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Any setting, as in ppo.epochs=4.")
     ] = None,

@@ -1,13 +1,12 @@
 """`goexplore run`: the service, the UI and workers in one."""
 
 import shlex
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from goexplore.errors import InvalidInputError
-from goexplore_cli.app import Db, Host, Json, Plugins, Port, Ray, Url, app
+from goexplore_cli.app import Budget, Config, Db, Host, Json, Plugins, Port, Ray, Seed, Url, app
 from goexplore_cli.connecting import Session, service_url, work_through
 from goexplore_cli.output import next_steps, print_run, say
 
@@ -28,11 +27,9 @@ def run(
     workers: Annotated[
         int | None, typer.Option(min=0, max=4096, help="[default: one per usable core]")
     ] = None,
-    frames: Annotated[
-        str | None, typer.Option(help="The budget in all, such as 2M.  [default: none]")
-    ] = None,
-    seed: Annotated[int | None, typer.Option(help="[default: 0]")] = None,
-    config: Annotated[Path | None, typer.Option(metavar="FILE", help="Settings as TOML.")] = None,
+    frames: Budget = None,
+    seed: Seed = None,
+    config: Config = None,
     assignments: Annotated[
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="Any setting, as in rollout.steps=50."),

@@ -18,6 +18,7 @@ Aim = Literal["score", "pace", "frontier", "context", "depth"]
 
 POOL_SIZE = 2500
 """Choices are made among about this many cells, so their cost does not grow with the archive."""
+LARGEST_POOL = 4 * POOL_SIZE
 DRAWN_AFRESH = 500
 RECORD_MEMORY_STEPS = 10_000
 RECORDS_FOR_FULL_GREED = 4
@@ -58,7 +59,7 @@ class Adaptive(Heuristic):
         self._has_new_record |= best_progress > self._best_progress > -np.inf
         self._best_progress = best_progress
         self._pool = np.union1d(self._pool, subset.ids)
-        if len(self._pool) > 4 * POOL_SIZE:
+        if len(self._pool) > LARGEST_POOL:
             self._weigh_pool(cells, self._pool)
 
     def observe(self, cells: Cells, starts: Ids, outcomes: Sequence[Outcome]) -> None:
@@ -75,7 +76,11 @@ class Adaptive(Heuristic):
         return sum(self.parts(cells).values(), np.zeros(len(cells)))
 
     def parts(self, cells: Cells) -> dict[str, Weights]:
-        rows = np.flatnonzero(cells.selectable)
+        """In a large archive, cells outside the pool are shown as 0: their real chance is next to none."""
+        is_weighed = cells.selectable
+        if len(cells) > LARGEST_POOL:
+            is_weighed = is_weighed & np.isin(cells.ids, self._pool)
+        rows = np.flatnonzero(is_weighed)
         parts: dict[str, Weights] = {aim: np.zeros(len(cells)) for aim in self.options.aims}
         if len(rows):
             for aim, chances in self._chances(cells.subset(cells.ids[rows])).items():

@@ -83,5 +83,6 @@ def test_a_large_archive_is_weighed_through_a_small_pool_that_holds_the_best(mon
     sizes, weigh = [], Aims.__init__
     monkeypatch.setattr(Aims, "__init__", lambda *given: sizes.append(len(given[1])) or weigh(*given))
     ids, _ = archive.heuristic.choose(archive.cells, 100, np.random.default_rng(0))
-    assert sizes[0] <= POOL_SIZE + DRAWN_AFRESH + 1
     assert (ids == 31_415).mean() > 0.4
+    assert weights(archive)[31_415] == pytest.approx((ids == 31_415).mean(), abs=0.15)
+    assert max(sizes) <= POOL_SIZE + DRAWN_AFRESH + 1

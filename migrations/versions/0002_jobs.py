@@ -3,17 +3,17 @@
 import sqlalchemy as sa
 from alembic import op
 
-revision = "0004"
-down_revision = "0003"
+revision = "0002"
+down_revision = "0001"
 
 
-def create_job_table(name, key=None, **columns):
+def create_job_table(name, key=None, optional=None, **columns):
     job = sa.ForeignKey("jobs.id", ondelete="CASCADE")
     op.create_table(
         name,
         sa.Column("job_id", sa.Integer, job, primary_key=True, autoincrement=False),
         *(
-            sa.Column(column, kind, primary_key=column == key, nullable=False)
+            sa.Column(column, kind, primary_key=column == key, nullable=column == optional)
             for column, kind in columns.items()
         ),
     )
@@ -32,7 +32,14 @@ def upgrade():
         sqlite_autoincrement=True,
     )
     create_job_table(
-        "job_demos", "number", number=sa.Integer, seed=sa.Integer, score=sa.Double, actions=sa.LargeBinary
+        "job_demos",
+        "number",
+        optional="detours",
+        number=sa.Integer,
+        seed=sa.Integer,
+        score=sa.Double,
+        actions=sa.LargeBinary,
+        detours=sa.LargeBinary,
     )
     create_job_table("job_points", "frames", frames=sa.BigInteger, point=sa.JSON)
     create_job_table(
