@@ -1,4 +1,4 @@
-"""goexplore run SlipperyMaze-v0 --plugin examples/slippery_maze.py --return policy --frames 150k"""
+"""goexplore run SlipperyMaze-v0 --plugin examples/slippery_maze.py --return policy --frames 100k"""
 
 import gymnasium as gym
 import numpy as np

@@ -20,7 +20,7 @@ def gather_settings(file: Path | None, assignments: Sequence[str] | None, **opti
 
 def _read(file: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(file.read_text("utf-8-sig"))
+        return tomllib.loads(file.read_text("utf-8-sig").replace("\N{NO-BREAK SPACE}", " "))
     except ValueError as error:
         raise InvalidInputError(f"{file} is not valid UTF-8 TOML: {error}.") from None
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, JsonValue, ValidationError
+from pydantic import AliasChoices, BaseModel, Field, JsonValue, ValidationError
 
 from goexplore.environment import Action, ActionSpace, ContinuousActions, DiscreteActions
 from goexplore.errors import InvalidInputError, validation_message
@@ -27,7 +27,7 @@ class ActionFile(BaseModel):
 
     actions: list[Any]
     format_version: int | None = None
-    env: str | None = None
+    env: str | None = Field(None, validation_alias=AliasChoices("env", "rom"))
     frame_skip: int | None = None
     seed: int | None = None
     env_options: dict[str, JsonValue] | None = None

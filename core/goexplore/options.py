@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from decimal import Decimal
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -36,8 +36,8 @@ def parse_count(text: str) -> int:
 
 
 def clean_name(text: str) -> str:
-    """One spelling for a name, however its accents and outer spaces were typed."""
-    name = unicodedata.normalize("NFC", text).strip()
+    """One spelling for a name, however its accents and spaces were typed."""
+    name = unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ").strip()
     if not 0 < len(name) <= MAX_NAME_LENGTH or any(unicodedata.category(c) in ("Cc", "Cs") for c in name):
         raise InvalidInputError(f"A name needs 1 to {MAX_NAME_LENGTH} characters and no control characters.")
     return name
@@ -49,6 +49,8 @@ Count = Annotated[
     BeforeValidator(lambda value: parse_count(value) if isinstance(value, str) else value),
 ]
 Name = Annotated[str, AfterValidator(clean_name)]
+ANY_CASE = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+Preset = Annotated[Literal["default", "paper"], ANY_CASE]
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
 
 

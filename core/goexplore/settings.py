@@ -1,11 +1,11 @@
 """A run's settings: one model for the CLI, TOML files, the API and the UI's forms."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, JsonValue
 
-from goexplore.options import Count, Name, Options, Seed
+from goexplore.options import ANY_CASE, Count, Name, Options, Preset, Seed
 
 PAPER_REPEAT = 0.95
 
@@ -42,7 +42,7 @@ class RunSettings(Options):
     """The run's unique name. By default it is made from the other settings."""
     group: Name | None = None
     """A label shared by runs that belong to one comparison."""
-    preset: Literal["default", "paper"] = "default"
+    preset: Preset = "default"
     """`paper` selects and explores as in "First return, then explore"."""
     cells: Name | None = None
     """The representation. By default `downscaled` for pictures and `grid` otherwise."""
@@ -52,7 +52,7 @@ class RunSettings(Options):
     """The cell-selection heuristic."""
     heuristic_options: dict[str, JsonValue] = Field(default_factory=dict)
     """Options of the heuristic."""
-    return_by: Literal["restore", "policy", "trajectory"] = "restore"
+    return_by: Annotated[Literal["restore", "policy", "trajectory"], ANY_CASE] = "restore"
     """How a cell is reached: by restoring its state, or from the start by a policy that follows its route."""
     return_options: dict[str, JsonValue] = Field(default_factory=dict)
     """Options of that policy and its training."""

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field
 
-from goexplore.options import Count, Name, Options, Seed
+from goexplore.options import Count, Name, Options, Preset, Seed
 from goexplore.settings import overlay
 
 MAX_DEMOS = 100
@@ -151,7 +151,7 @@ class RobustifySettings(Options):
     """The trajectories to learn from. Their runs must share one environment."""
     name: Name | None = None
     """The policy's unique name. By default it is made from the first run's."""
-    preset: Literal["default", "paper"] = "default"
+    preset: Preset = "default"
     """`paper` has the schedule and the recurrent network of "First return, then explore"."""
     until_score: float | None = Field(None, gt=0)
     """Cut each demo where it first reaches this score."""

@@ -121,7 +121,9 @@ def test_help_loads_no_heavy_library():
 
 def test_options_win_over_assignments_which_win_over_the_file(tmp_path):
     file = tmp_path / "run.toml"
-    file.write_bytes(b'\xef\xbb\xbfenv = "pong"\r\nseed = 1\r\n[rollout]\r\nsteps = 5\r\nrepeat = 0.5\r\n')
+    file.write_bytes(
+        b'\xef\xbb\xbfenv = "pong"\r\nseed\xc2\xa0= 1\r\n[rollout]\r\nsteps = 5\r\nrepeat = 0.5\r\n'
+    )
     settings = gather_settings(file, ["rollout.steps = 9", "seed=2", "cells=fixed"], seed=3, name=None)
     assert settings == {"env": "pong", "seed": 3, "cells": "fixed", "rollout": {"steps": 9, "repeat": 0.5}}
     file.write_text("env = pong")

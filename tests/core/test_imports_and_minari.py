@@ -46,6 +46,11 @@ def test_discrete_actions_are_read_however_they_were_saved(tmp_path, text):
     assert read(tmp_path, text, PONG) == [2, 0, 3]
 
 
+def test_a_rom_names_the_environment(tmp_path):
+    (path := tmp_path / "a.json").write_text('{"rom": "pong", "frame_skip": 4, "actions": [0], "score": 0}')
+    assert read_action_file(path).env == "pong"
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -39,7 +39,13 @@ def test_given_settings_win_over_the_preset_one_by_one():
     )
 
 
+def test_keywords_may_be_typed_in_any_case():
+    settings = RunSettings.parse({"env": "pong", "preset": "Paper ", "return_by": "POLICY"})
+    assert (settings.preset, settings.return_by) == ("paper", "policy")
+
+
 def test_a_name_has_one_spelling():
+    assert RunSettings(env="pong", name="my\u00a0run").name == "my run"
     assert RunSettings(env="pong", name=" cafe\u0301 ").name == "caf\u00e9"
     with pytest.raises(InvalidInputError, match="control characters"):
         RunSettings.parse({"env": "pong", "name": "a\x1b[2Jb"})
