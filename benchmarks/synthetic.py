@@ -41,7 +41,7 @@ def grow(server: Server, run_id: int, cells: int) -> None:
         state.progress.frames += 100 * len(ids)
         state.rooms |= set(map(tuple, features[:, [level, room]].tolist()))
         state.progress.rooms, state.progress.level = len(state.rooms), max(state.rooms)[0]
-        changes = Changes(state, first, is_progress_point=True)
+        changes = Changes(state, is_progress_point=True)
         for cell, (row, blobs), key, place in zip(ids, originals, keys, features, strict=True):
             found_at = REAL_FRAMES + 100 * cell
             changes.cells[cell] = row._replace(id=cell, key=key, found_at=found_at, features=place.tobytes())

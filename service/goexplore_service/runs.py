@@ -160,7 +160,7 @@ class Runs:
             Compressor(new.root.snapshot, "snapshot").pack(new.root.snapshot),
             Compressor(new.root.frame, "frame").pack(new.root.frame),
         )
-        changes = Changes(state, 0, {ROOT_CELL: root_cell}, {ROOT_CELL: blobs}, [ROOT_SEGMENT_ROW])
+        changes = Changes(state, {ROOT_CELL: root_cell}, {ROOT_CELL: blobs}, [ROOT_SEGMENT_ROW])
         changes.is_progress_point = True
         with self._database.write() as connection:
             run = storage.insert_run(connection, name, settings, new.definition, state, new.root)

@@ -20,6 +20,8 @@ POOL_SIZE = 2500
 """Choices are made among about this many cells, so their cost does not grow with the archive."""
 LARGEST_POOL = 4 * POOL_SIZE
 DRAWN_AFRESH = 500
+REUSE_SHARE = 1 / 32
+"""One weighing serves for this share of the rollouts under way, which tells only with many workers."""
 RECORD_MEMORY_STEPS = 10_000
 RECORDS_FOR_FULL_GREED = 4
 
@@ -40,6 +42,8 @@ class Adaptive(Heuristic):
         super().__init__(options)
         self._effort = Effort()
         self._pool: Ids = np.zeros(0, np.intp)
+        self._weighed: tuple[Ids, Numbers] = self._pool, np.zeros(0)
+        self._draws_left = 0.0
         self._best_progress = self._best_score = self._best_episode_score = -np.inf
         self._has_new_record = False
         self._recent_records = 0.0
@@ -68,8 +72,12 @@ class Adaptive(Heuristic):
         self._has_new_record = False
 
     def choose(self, cells: Cells, count: int, rng: np.random.Generator) -> Choice:
-        afresh = np.append(rng.integers(len(cells), size=DRAWN_AFRESH), ROOT_CELL)
-        ids, chances = self._weigh_pool(cells, np.union1d(self._pool, afresh))
+        ids, chances = self._weighed
+        if self._draws_left < count or not cells.subset(ids).selectable.all():
+            afresh = np.append(rng.integers(len(cells), size=DRAWN_AFRESH), ROOT_CELL)
+            self._weighed = ids, chances = self._weigh_pool(cells, np.union1d(self._pool, afresh))
+            self._draws_left = REUSE_SHARE * cells.subset(ids).pending.sum()
+        self._draws_left -= count
         return Choice(rng.choice(ids, count, p=chances))
 
     def weights(self, cells: Cells) -> Weights:

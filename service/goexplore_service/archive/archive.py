@@ -47,7 +47,8 @@ class Archive:
         self.is_closed = False
         self._database = database
         self._heuristic: Heuristic | None = None
-        with self.store() as store:
+        with database.read_at_one_moment() as connection:
+            store = ArchiveStore(connection, run.id)
             self.root = store.root()
             for rows in store.all_cells():
                 self.table.put(rows)

@@ -21,7 +21,7 @@ class Merge:
     def __init__(self, table: CellTable, state: RunState, frames: int = 0) -> None:
         state = state.model_copy(update={"revision": state.revision + 1})
         state.progress = state.progress.model_copy(update={"frames": state.progress.frames + frames})
-        self.changes = Changes(state, first_new_cell=table.count)
+        self.changes = Changes(state)
         self.added: set[int] = set()
         self.improved: set[int] = set()
         self.starts: Ids = np.zeros(0, np.intp)

@@ -1,12 +1,26 @@
 """Queries on one run's cells, segments and history."""
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
-from sqlalchemy import BindParameter, Connection, Executable, bindparam, func, select
+from sqlalchemy import (
+    ARRAY,
+    BigInteger,
+    BindParameter,
+    ColumnElement,
+    Connection,
+    Executable,
+    Table,
+    any_,
+    bindparam,
+    func,
+    select,
+)
 
 from goexplore.models import ProgressPoint
 from goexplore.protocol import Root
+from goexplore_service.storage.bulk import put_rows
 from goexplore_service.storage.records import Blobs, CellRow, Changes, SegmentRow
 from goexplore_service.storage.tables import (
     cell_blobs,
@@ -24,30 +38,36 @@ _ROWS_AT_ONCE = 10_000
 
 # Built once: building a statement costs more than running it.
 _RUN: BindParameter[int] = bindparam("run")
-_IDS: BindParameter[int] = bindparam("ids", expanding=True)
 _CELL_COLUMNS = [cells.c[name] for name in CellRow._fields]
 _SEGMENT_COLUMNS = [segments.c[name] for name in SegmentRow._fields]
-_SELECT_CELLS = (
-    select(*_CELL_COLUMNS, cell_blobs.c.snapshot, cell_blobs.c.frame)
-    .join(cell_blobs, (cell_blobs.c.run_id == cells.c.run_id) & (cell_blobs.c.id == cells.c.id))
-    .where(cells.c.run_id == _RUN, cells.c.id.in_(_IDS))
-)
-_SELECT_SEGMENTS = select(*_SEGMENT_COLUMNS).where(segments.c.run_id == _RUN, segments.c.id.in_(_IDS))
-_ancestors = _SELECT_SEGMENTS.cte("ancestors", recursive=True)
-_SELECT_ANCESTRY = select(
-    _ancestors.union(
-        select(*_SEGMENT_COLUMNS).where(segments.c.run_id == _RUN, segments.c.id == _ancestors.c.parent)
-    )
-)
 _SELECT_REPORT = select(reports.c.lease).where(
     reports.c.run_id == _RUN, reports.c.lease == bindparam("lease")
 )
 _UPDATE_RUN = runs.update().where(runs.c.id == _RUN)
-_INSERT = {table: table.insert() for table in (cells, cell_blobs, segments, counter_log, progress, reports)}
-_UPDATE = {
-    table: table.update().where(table.c.run_id == _RUN, table.c.id == bindparam("cell"))
-    for table in (cells, cell_blobs)
-}
+_INSERT = {table: table.insert() for table in (counter_log, progress, reports)}
+
+
+class _Lookups(NamedTuple):
+    cells: Executable
+    segments: Executable
+    ancestry: Executable
+
+
+@cache
+def _lookups(dialect: str) -> _Lookups:
+    def is_wanted(table: Table) -> ColumnElement[bool]:
+        # With an array, PostgreSQL parses and plans a statement once, however many ids it is given.
+        if dialect == "postgresql":
+            return (table.c.run_id == _RUN) & (table.c.id == any_(bindparam("ids", type_=ARRAY(BigInteger))))
+        return (table.c.run_id == _RUN) & table.c.id.in_(bindparam("ids", expanding=True))
+
+    with_blobs = select(*_CELL_COLUMNS, cell_blobs.c.snapshot, cell_blobs.c.frame).join(
+        cell_blobs, (cell_blobs.c.run_id == cells.c.run_id) & (cell_blobs.c.id == cells.c.id)
+    )
+    wanted = select(*_SEGMENT_COLUMNS).where(is_wanted(segments))
+    ancestors = wanted.cte("ancestors", recursive=True)
+    parents = select(*_SEGMENT_COLUMNS).where(segments.c.run_id == _RUN, segments.c.id == ancestors.c.parent)
+    return _Lookups(with_blobs.where(is_wanted(cells)), wanted, select(ancestors.union(parents)))
 
 
 class ArchiveStore:
@@ -56,6 +76,7 @@ class ArchiveStore:
     def __init__(self, connection: Connection, run_id: int) -> None:
         self._connection = connection
         self._run_id = run_id
+        self._lookups = _lookups(connection.dialect.name)
 
     def root(self) -> Root:
         query = select(roots.c.snapshot, roots.c.frame).filter_by(run_id=self._run_id)
@@ -71,15 +92,15 @@ class ArchiveStore:
         return iter(self._connection.scalars(query))
 
     def cells(self, ids: Collection[int]) -> dict[int, tuple[CellRow, Blobs]]:
-        rows = self._by_ids(_SELECT_CELLS, ids)
+        rows = self._by_ids(self._lookups.cells, ids)
         return {row[0]: (CellRow(*row[:-2]), Blobs(*row[-2:])) for row in rows}
 
     def segments(self, ids: Collection[int]) -> dict[int, SegmentRow]:
-        return {row[0]: SegmentRow(*row) for row in self._by_ids(_SELECT_SEGMENTS, ids)}
+        return {row[0]: SegmentRow(*row) for row in self._by_ids(self._lookups.segments, ids)}
 
     def ancestry(self, ids: Collection[int]) -> dict[int, SegmentRow]:
         """These segments and all that lead to them."""
-        return {row[0]: SegmentRow(*row) for row in self._by_ids(_SELECT_ANCESTRY, ids)}
+        return {row[0]: SegmentRow(*row) for row in self._by_ids(self._lookups.ancestry, ids)}
 
     def _by_ids(self, query: Executable, ids: Collection[int]) -> Iterator[Sequence[Any]]:
         ordered = sorted(ids)
@@ -102,34 +123,20 @@ class ArchiveStore:
         return self._connection.scalar(_SELECT_REPORT, {"run": self._run_id, "lease": lease}) is not None
 
     def save(self, changes: Changes, lease: str | None = None) -> None:
-        run = {"run_id": self._run_id}
-        state = changes.state
+        connection, run, state = self._connection, self._run_id, changes.state
         if lease is not None:
-            self._execute(_INSERT[reports], [run | {"lease": lease}])
-        self._execute(_UPDATE_RUN, [{"run": self._run_id, "state": state.model_dump(mode="json")}])
-        self._execute(_INSERT[segments], [run | segment._asdict() for segment in changes.segments])
+            connection.execute(_INSERT[reports], {"run_id": run, "lease": lease})
+        connection.execute(_UPDATE_RUN, {"run": run, "state": state.model_dump(mode="json")})
+        put_rows(connection, segments, [(run, *segment) for segment in changes.segments])
+        put_rows(connection, cells, [(run, *cell) for cell in changes.cells.values()])
         blobs = changes.blobs | dict.fromkeys(changes.retired, Blobs(None, None))
-        for table, rows in ((cells, changes.cells), (cell_blobs, blobs)):
-            added, changed = [], []
-            for cell, row in rows.items():
-                values = row._asdict()
-                if cell >= changes.first_new_cell:
-                    added.append(values | run | {"id": cell})
-                else:
-                    values.pop("id", None)
-                    changed.append(values | {"run": self._run_id, "cell": cell})
-            self._execute(_INSERT[table], added)
-            self._execute(_UPDATE[table], changed)
+        put_rows(connection, cell_blobs, [(run, cell, *pair) for cell, pair in blobs.items()])
 
-        at_revision = run | {"revision": state.revision}
+        at_revision = {"run_id": run, "revision": state.revision}
         if changes.counters:
-            self._execute(_INSERT[counter_log], [at_revision | {"counters": changes.counters}])
+            connection.execute(_INSERT[counter_log], at_revision | {"counters": changes.counters})
         if changes.counters_obsolete_before is not None:
             is_obsolete = counter_log.c.revision < changes.counters_obsolete_before
-            self._connection.execute(counter_log.delete().filter_by(**run).where(is_obsolete))
+            connection.execute(counter_log.delete().filter_by(run_id=run).where(is_obsolete))
         if changes.is_progress_point:
-            self._execute(_INSERT[progress], [at_revision | state.progress.model_dump()])
-
-    def _execute(self, statement: Executable, rows: list[dict[str, Any]]) -> None:
-        if rows:
-            self._connection.execute(statement, rows)
+            connection.execute(_INSERT[progress], at_revision | state.progress.model_dump())

@@ -29,6 +29,10 @@ class Database:
         self.token_file = token_file(url)
         self._is_new_file = self._file is not None and not os.path.exists(self._file)
         self.engine = make_engine(url)
+        # In PostgreSQL a transaction costs two more round trips, and its rollback drops prepared statements.
+        self._reader = (
+            self.engine if self._file else self.engine.execution_options(isolation_level="AUTOCOMMIT")
+        )
         self.is_lost = threading.Event()
         """Set for good once another service has had the database, which makes this one's memory stale."""
         # SQLite has one writer, and makes the others poll.
@@ -95,13 +99,14 @@ class Database:
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
-        with self._reporting_outages(), self.engine.connect() as connection:
+        """Queries that need not agree with each other."""
+        with self._reporting_outages(), self._reader.connect() as connection:
             yield connection
 
     @contextmanager
     def read_at_one_moment(self) -> Iterator[Connection]:
         """Several queries that see the same state. It holds up no writer."""
-        with self.read() as connection:
+        with self._reporting_outages(), self.engine.connect() as connection:
             yield (
                 connection if self._file else connection.execution_options(isolation_level="REPEATABLE READ")
             )

@@ -63,6 +63,8 @@ def _postgres_engine(url: URL) -> Engine:
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: object) -> None:
         connection.execute("; ".join(f"SET tcp_{name} = {value}" for name, value in _KEEPALIVES.items()))
+        # Queries go by primary key, and a scan that was planned for an empty table would outlive its growth.
+        connection.execute("SET enable_seqscan = off; SET jit = off")
         connection.commit()
 
     return engine

@@ -79,7 +79,6 @@ class Changes:
     """Everything that one report changes. It is stored first, then applied in memory."""
 
     state: RunState
-    first_new_cell: int
     cells: dict[int, CellRow] = field(default_factory=dict)
     blobs: dict[int, Blobs] = field(default_factory=dict)
     segments: list[SegmentRow] = field(default_factory=list)
