@@ -25,7 +25,7 @@ class Server:
             simulators = SimulatorPool(config.plugins)
             resources.callback(simulators.close)
             if warm_up:
-                simulators.warm_up()
+                simulators.warm_up(1)
             self._serve(simulators, resources)
             self._resources = resources.pop_all()
 

@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
-from fastapi import FastAPI, Response
+from fastapi import BackgroundTasks, FastAPI, Response
 from fastapi.responses import FileResponse, PlainTextResponse
 from fastapi.staticfiles import StaticFiles
+
+from goexplore_service.context import Service
 
 _IN_WHEEL = Path(__file__).parent / "web_dist"
 BUNDLE = _IN_WHEEL if _IN_WHEEL.exists() else Path(__file__).parents[2] / "web" / "dist"
@@ -39,5 +41,7 @@ def add_web_ui(app: FastAPI) -> None:
 
 def _add_file(app: FastAPI, path: str, file: Path) -> None:
     @app.api_route(path, methods=["GET", "HEAD"], include_in_schema=False)
-    def send_file() -> Response:
+    def send_file(service: Service, afterwards: BackgroundTasks) -> Response:
+        if path in _UI_PATHS:
+            afterwards.add_task(service.simulators.warm_up)  # a cell's page needs several at once
         return FileResponse(file, headers=_HEADERS) if file.exists() else PlainTextResponse(_MISSING, 404)

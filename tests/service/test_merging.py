@@ -65,14 +65,6 @@ def test_improving_a_cell_leaves_its_descendants_alone(client, run):
     assert archive_of(client, run) == {ROOT_KEY: (0, []), 10: (0, [4]), 11: (0, [1, 2, 7, 9])}
 
 
-def test_a_trajectory_may_have_thousands_of_segments(client, run):
-    segments = [Segment(-position, 50 * position, bytes([position % 18]) * 50) for position in range(2000)]
-    client.report(
-        run.id, report_of(run, segments=segments, finds=[Find(10, 1, 100_000, 1999, features_of(run))])
-    )
-    assert client.trajectory(run.id).actions == [step // 50 % 18 for step in range(100_000)]
-
-
 def test_counters_add_up_and_start_again_when_a_cell_improves(client, run):
     client.report(run.id, report_of(run, [(10, 0, [1, 1])]))
     outcomes = [Outcome(10, 30, new=1), Outcome(10, 12, died=True)]

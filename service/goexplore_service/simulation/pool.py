@@ -28,9 +28,11 @@ class SimulatorPool:
         self._all: set[subprocess.Popen[bytes]] = set()
         self._idle: list[subprocess.Popen[bytes]] = []
 
-    def warm_up(self) -> None:
-        """Start a process now, so that the first task does not wait for its imports."""
-        self._idle.append(self._take())
+    def warm_up(self, count: int = MAX_PROCESSES) -> None:
+        """Have this many processes from now on, so that no task waits for their imports."""
+        with self._lock:
+            while len(self._all) < count:
+                self._idle.insert(0, self._start())
 
     def call(self, task: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Run a module-level function in a simulator process. Its annotations say how values travel."""
@@ -66,14 +68,17 @@ class SimulatorPool:
                 if process.poll() is None:
                     return process
                 self._stop(process)
-            process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "goexplore_service.simulation.process", *self._plugins],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                env=single_threaded_environment(),
-            )
-            self._all.add(process)
-            return process
+            return self._start()
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "goexplore_service.simulation.process", *self._plugins],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=single_threaded_environment(),
+        )
+        self._all.add(process)
+        return process
 
     def _stop(self, process: subprocess.Popen[bytes]) -> None:
         self._all.discard(process)
