@@ -21,7 +21,7 @@ SMALL_BUDGETS = {
     "evaluate": ["--episodes=1", "--max-frames=200"],
     "return": ["--episodes=1"],
 }
-ENOUGH_FOR_THE_KEY = "--frames=40k"
+ENOUGH_FOR_THE_KEY = "--frames=60k"
 
 
 def blocks(page, language):

@@ -3,6 +3,7 @@ import { number } from "../format";
 import { asText, flattened } from "./fields";
 
 export function settingText(value: unknown): string {
+  if (Array.isArray(value)) return asText(value).replaceAll(",", ", "); // so that it wraps between items
   return Number.isInteger(value) ? number(value as number) : asText(value) || "–";
 }
 

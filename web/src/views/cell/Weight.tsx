@@ -28,7 +28,7 @@ export function Weight({ run, cell }: { run: Run; cell: Cell }) {
                 </span>
               </p>
               <Facts
-                facts={[...terms, ["Weight", number(weight), terms.length ? "made of the terms above" : ""]]}
+                facts={[...terms, ["Weight", number(weight), terms.length ? "from those terms" : ""]]}
               />
             </>
           );
