@@ -7,6 +7,13 @@ from msgspec import Meta, Struct, field
 from goexplore.protocol import Finite, Key, Label, Whole
 
 
+class DemoCells(Struct):
+    """A representation, as the demo's run had it."""
+
+    name: str
+    options: dict[str, Any]
+
+
 class DemoActions(Struct):
     """Actions, encoded by their space, that lead from `reset(seed)` to `score`."""
 
@@ -16,6 +23,7 @@ class DemoActions(Struct):
     detours: Annotated[
         bytes, Meta(description="Empty, or one byte a step: 1 where it is part of a loop.")
     ] = b""
+    cells: DemoCells | None = None
 
 
 class ClaimRequest(Struct):

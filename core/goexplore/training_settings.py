@@ -106,6 +106,8 @@ class CurriculumSettings(Options):
     """An episode that starts inside a demo stops after this many segments."""
     skip_detours: bool = True
     """Neither start in, nor imitate, a demo's loops. They are used after all if the windows get stuck."""
+    landmark_reward: float = Field(1.0, ge=0, le=1000)
+    """In a demo of several segments, what passing the cells of one earns in all."""
     retry_share: float = Field(0.6, ge=0, lt=1)
     """The chance that a death is followed by a short episode from a few steps before it."""
     allowed_lag: int = Field(40, ge=0, le=10**6)
@@ -224,6 +226,7 @@ PRESETS: dict[str, dict[str, Any]] = {
             "true_start_temperature": 1,
             "free_play_share": 1 / 11,
             "skip_detours": False,
+            "landmark_reward": 0,
             "retry_share": 0,
             "allowed_lag": 13,
             "lag_growth": 0,

@@ -7,13 +7,13 @@ revision = "0002"
 down_revision = "0001"
 
 
-def create_job_table(name, key=None, optional=None, **columns):
+def create_job_table(name, key=None, **columns):
     job = sa.ForeignKey("jobs.id", ondelete="CASCADE")
     op.create_table(
         name,
         sa.Column("job_id", sa.Integer, job, primary_key=True, autoincrement=False),
         *(
-            sa.Column(column, kind, primary_key=column == key, nullable=column == optional)
+            sa.Column(column, kind, primary_key=column == key, nullable=False)
             for column, kind in columns.items()
         ),
     )
@@ -34,12 +34,12 @@ def upgrade():
     create_job_table(
         "job_demos",
         "number",
-        optional="detours",
         number=sa.Integer,
         seed=sa.Integer,
         score=sa.Double,
         actions=sa.LargeBinary,
         detours=sa.LargeBinary,
+        cells=sa.JSON,
     )
     create_job_table("job_points", "frames", frames=sa.BigInteger, point=sa.JSON)
     create_job_table(

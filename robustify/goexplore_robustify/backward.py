@@ -74,6 +74,7 @@ class Backward:
             task = BackwardTask(
                 environment, settings.play, settings.curriculum, folders, scale, seed, free_players
             )
+            task.cells = [demo.cells for demo in demos]
             network = saved.get("network", settings.network)  # its size may have come from another machine
             self.trainer = stack.enter_context(
                 Trainer(

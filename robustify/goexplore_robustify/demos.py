@@ -14,6 +14,7 @@ from goexplore.simulators import make_simulator
 from goexplore.training_settings import CurriculumSettings
 from goexplore_robustify.course import Course
 from goexplore_robustify.game import Game
+from goexplore_robustify.landmarks import CellReader
 from goexplore_robustify.pool import Step
 from goexplore_robustify.spaces import HISTORY
 
@@ -26,6 +27,7 @@ class DemoTable:
     is_detour: NDArray[np.bool_]
     scores: NDArray[np.float64]
     lives: NDArray[np.int64]
+    keys: NDArray[np.int64]
     truncated: NDArray[np.bool_]
     pictures: NDArray[np.uint8]
     vectors: NDArray[np.float32]
@@ -41,9 +43,12 @@ class DemoTable:
         game.simulator.restore(origin.snapshot(), origin.frame() if origin.traits.has_pictures else None)
         steps = [Step(*game.observe())]
         lives, snapshots = [game.simulator.lives()], [game.simulator.snapshot()]
+        reader = CellReader(demo.cells, game.simulator)
+        keys = [reader.key()]
         for action in actions:
             steps.append(game.step(action, sticky=False))
             lives.append(game.simulator.lives())
+            keys.append(reader.key())
             snapshots.append(game.simulator.snapshot())
         scores = np.cumsum([step.reward for step in steps])
         if not is_same_score(scores[-1], demo.score):
@@ -53,6 +58,7 @@ class DemoTable:
             is_detour=np.frombuffer(demo.detours or bytes(len(actions)), np.bool_),
             scores=scores,
             lives=np.array(lives),
+            keys=np.array(keys, np.int64),
             truncated=np.array([step.truncated for step in steps]),
             pictures=np.stack([step.picture for step in steps]),
             vectors=np.stack([step.vector for step in steps]),

@@ -12,11 +12,13 @@ from typing import Any
 import msgspec
 
 from goexplore.environment import Action, Environment
+from goexplore.job_protocol import DemoCells
 from goexplore.training_settings import CurriculumSettings, PlaySettings
 from goexplore_robustify.course import Course, RewardScale
 from goexplore_robustify.curriculum import Outcome, Starts
 from goexplore_robustify.demos import DemoTable
 from goexplore_robustify.game import Game
+from goexplore_robustify.landmarks import CellReader, Landmarks
 from goexplore_robustify.pool import Episodes, Step
 from goexplore_robustify.spaces import HISTORY, Picture, Vector
 
@@ -37,12 +39,22 @@ class BackwardTask:
     seed: int
     free_players: int = 0
     """This many environments play from the true start with no demo to match."""
+    cells: list[DemoCells | None] = field(default_factory=list)
     starts: list[Starts] = field(default_factory=list)
 
     @cached_property
     def demos(self) -> list[tuple[DemoTable, Course]]:
         tables = map(DemoTable.open, self.folders)
         return [(table, table.course(self.settings)) for table in tables]
+
+    @cached_property
+    def landmarks(self) -> dict[int, Landmarks]:
+        """Of the demos that have several segments."""
+        return {
+            demo: Landmarks(course, table.keys)
+            for demo, (table, course) in enumerate(self.demos)
+            if len(course.goals) > 1 and table.keys.any() and self.settings.landmark_reward
+        }
 
     def make_episodes(self, index: int) -> Episodes:
         game = Game(self.environment, self.play, Random(f"train {self.seed} {index}"))
@@ -63,6 +75,8 @@ class _Progress:
     score: float
     steps: int = 0
     steps_since_goal: int = 0
+    way: float = 0.0
+    """The furthest landmark that it has passed."""
 
 
 @dataclass(slots=True)
@@ -91,6 +105,7 @@ class BackwardEpisodes:
         self._game = game
         self._task = task
         self._settings = task.settings
+        self._readers = [CellReader(cells, game.simulator) for cells in task.cells]
         self._moments: deque[_Moment] = deque(maxlen=RETRY_MOMENTS)
         self._pictures: deque[Picture] = deque(maxlen=HISTORY)
         self._has_died = False
@@ -127,6 +142,8 @@ class BackwardEpisodes:
         self._lives_lost = 0
         self._moments.clear()
         progress = _Progress(start, self._first_goal, float(course.scores[start]))
+        if landmarks := self._task.landmarks.get(chosen.demo):
+            progress.way = landmarks.way(self._first_goal, int(table.keys[start]))
         if start > 0:
             held = game.spaces.to_simulator(table.actions[start - 1])
             return self._take_up(
@@ -157,6 +174,8 @@ class BackwardEpisodes:
             self._extra_steps -= 1
             step.truncated |= self._extra_steps <= 0
         step.reward = self._task.scale(step.reward) + failed * self._task.scale.failure
+        if not self._has_died:
+            step.reward += self._settings.landmark_reward * self._pass_landmarks()
         step.terminated |= failed
         step.truncated |= progress.steps >= self._last_step
         step.temperature = self._temperature()
@@ -192,6 +211,7 @@ class BackwardEpisodes:
 
         if failed and self._has_died and self._is_true_start:
             self._lives_lost += 1
+            progress.way = progress.goal
             progress.clock, progress.steps_since_goal = [0, *goals][progress.goal], 0
             self._next_life = Step(step.picture, step.vector, earlier_pictures=list(self._pictures)[:-1])
             return True
@@ -201,6 +221,15 @@ class BackwardEpisodes:
             step.record = Outcome(self._demo, self._start, passed > 0, matched, progress.score)
             self._is_outcome_due = False
         return failed
+
+    def _pass_landmarks(self) -> float:
+        """How much further along the demo this step has got than any before it."""
+        landmarks, progress = self._task.landmarks.get(self._demo), self._progress
+        if landmarks is None:
+            return 0.0
+        gain = max(landmarks.way(progress.goal, self._readers[self._demo].key()) - progress.way, 0)
+        progress.way += gain
+        return gain
 
     def _has_lost_a_life(self) -> bool:
         if not self._settings.end_on_life_loss:

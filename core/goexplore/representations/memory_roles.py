@@ -101,10 +101,7 @@ def _control(traces: list[Trace]) -> Numbers:
 
 
 def _distinct_values(steps: Steps) -> NDArray[np.intp]:
-    is_seen = np.zeros((128, 256), bool)
-    is_seen[np.arange(128), steps.after] = True
-    counts: NDArray[np.intp] = is_seen.sum(axis=1)
-    return counts
+    return np.array([np.count_nonzero(np.bincount(values)) for values in steps.after.T])
 
 
 def _find_position(steps: Steps, control: Numbers, old: Layout | None) -> list[tuple[int, int]]:
@@ -164,10 +161,9 @@ def _clocks(steps: Steps, times: NDArray[np.intp]) -> Mask:
     """Bytes that, whenever they change, do so in every step with the same time."""
     order = np.argsort(times, kind="stable")
     _, firsts, routes = np.unique(times[order], return_index=True, return_counts=True)
-    changing = np.add.reduceat(steps.changes[order].astype(np.int32), firsts).astype(float)
-    agreeing = (changing * (changing - 1)).sum(axis=0)
-    is_clock: Mask = agreeing > 0.8 * (changing * (routes[:, None] - 1)).sum(axis=0) + 4
-    return is_clock
+    # Byte by byte, since a table of all their counts would double the worker's memory.
+    counts = (np.add.reduceat(changes, firsts, dtype=np.int64) for changes in steps.changes[order].T)
+    return np.array([count @ (count - 1) > 0.8 * (count @ (routes - 1)) + 4 for count in counts])
 
 
 def _counters(steps: Steps) -> Mask:

@@ -42,7 +42,8 @@ demos = Table(
     Column("seed", Integer, nullable=False),
     Column("score", Double, nullable=False),
     Column("actions", LargeBinary, nullable=False),
-    Column("detours", LargeBinary),
+    Column("detours", LargeBinary, nullable=False),
+    Column("cells", JSON, nullable=False),
 )
 
 points = Table(

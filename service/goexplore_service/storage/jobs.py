@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
+from msgspec import convert, to_builtins
 from msgspec.structs import asdict
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, Table, func, select
@@ -57,7 +58,8 @@ class JobStore:
         """Store a new job, and give it its id."""
         row = _row(JobRecord(job)) | {"training_id": job.policy if isinstance(job, EvaluationJob) else None}
         job.id = self._connection.execute(tables.jobs.insert().returning(tables.jobs.c.id), row).scalar_one()
-        self._add(tables.demos, job.id, [asdict(demo) | {"number": n} for n, demo in enumerate(demos)])
+        rows = [to_builtins(demo, builtin_types=[bytes]) | {"number": n} for n, demo in enumerate(demos)]
+        self._add(tables.demos, job.id, rows)
 
     def save(self, record: JobRecord) -> None:
         self._connection.execute(tables.jobs.update().filter_by(id=record.job.id), _row(record))
@@ -67,10 +69,7 @@ class JobStore:
 
     def demos(self, job_id: int) -> list[DemoActions]:
         query = select(tables.demos).filter_by(job_id=job_id).order_by(tables.demos.c.number)
-        return [
-            DemoActions(row.actions, row.seed, row.score, row.detours or b"")
-            for row in self._connection.execute(query)
-        ]
+        return [convert(row, DemoActions, from_attributes=True) for row in self._connection.execute(query)]
 
     def points(self, job_id: int, after: int = -1) -> list[TrainingPoint]:
         columns = tables.points.c
