@@ -1,18 +1,12 @@
 """Queries on one run's cells, segments and history."""
 
 from collections.abc import Collection, Iterator, Sequence
-from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqlalchemy import (
-    ARRAY,
-    BigInteger,
     BindParameter,
-    ColumnElement,
     Connection,
     Executable,
-    Table,
-    any_,
     bindparam,
     func,
     select,
@@ -21,6 +15,7 @@ from sqlalchemy import (
 from goexplore.models import ProgressPoint
 from goexplore.protocol import Root
 from goexplore_service.storage.bulk import put_rows
+from goexplore_service.storage.lookups import LOOKUPS
 from goexplore_service.storage.records import Blobs, CellRow, Changes, SegmentRow
 from goexplore_service.storage.tables import (
     cell_blobs,
@@ -39,35 +34,11 @@ _ROWS_AT_ONCE = 10_000
 # Built once: building a statement costs more than running it.
 _RUN: BindParameter[int] = bindparam("run")
 _CELL_COLUMNS = [cells.c[name] for name in CellRow._fields]
-_SEGMENT_COLUMNS = [segments.c[name] for name in SegmentRow._fields]
 _SELECT_REPORT = select(reports.c.lease).where(
     reports.c.run_id == _RUN, reports.c.lease == bindparam("lease")
 )
 _UPDATE_RUN = runs.update().where(runs.c.id == _RUN)
 _INSERT = {table: table.insert() for table in (counter_log, progress, reports)}
-
-
-class _Lookups(NamedTuple):
-    cells: Executable
-    segments: Executable
-    ancestry: Executable
-
-
-@cache
-def _lookups(dialect: str) -> _Lookups:
-    def is_wanted(table: Table) -> ColumnElement[bool]:
-        # With an array, PostgreSQL parses and plans a statement once, however many ids it is given.
-        if dialect == "postgresql":
-            return (table.c.run_id == _RUN) & (table.c.id == any_(bindparam("ids", type_=ARRAY(BigInteger))))
-        return (table.c.run_id == _RUN) & table.c.id.in_(bindparam("ids", expanding=True))
-
-    with_blobs = select(*_CELL_COLUMNS, cell_blobs.c.snapshot, cell_blobs.c.frame).join(
-        cell_blobs, (cell_blobs.c.run_id == cells.c.run_id) & (cell_blobs.c.id == cells.c.id)
-    )
-    wanted = select(*_SEGMENT_COLUMNS).where(is_wanted(segments))
-    ancestors = wanted.cte("ancestors", recursive=True)
-    parents = select(*_SEGMENT_COLUMNS).where(segments.c.run_id == _RUN, segments.c.id == ancestors.c.parent)
-    return _Lookups(with_blobs.where(is_wanted(cells)), wanted, select(ancestors.union(parents)))
 
 
 class ArchiveStore:
@@ -76,7 +47,7 @@ class ArchiveStore:
     def __init__(self, connection: Connection, run_id: int) -> None:
         self._connection = connection
         self._run_id = run_id
-        self._lookups = _lookups(connection.dialect.name)
+        self._lookups = LOOKUPS[connection.dialect.name]
 
     def root(self) -> Root:
         query = select(roots.c.snapshot, roots.c.frame).filter_by(run_id=self._run_id)

@@ -27,9 +27,7 @@ export function Weight({ run, cell }: { run: Run; cell: Cell }) {
                     : `It is ${cell.is_episode_end ? "the end of an episode" : cell.state}, so it is never chosen.`}
                 </span>
               </p>
-              <Facts
-                facts={[...terms, ["Weight", number(weight), terms.length ? "from those terms" : ""]]}
-              />
+              <Facts facts={[...terms, ["Weight", number(weight), terms.length ? "from those terms" : ""]]} />
             </>
           );
         }}
