@@ -5,7 +5,7 @@ FRAMES ?= 3M
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 INSTALL := .venv/bin/python -m pip install --quiet --constraint requirements.txt --editable
 # Installing also builds the UI.
-SOURCES := pyproject.toml requirements.txt $(shell find web -name node_modules -prune -o -name dist -prune -o -type f -print)
+SOURCES := pyproject.toml requirements.txt $(shell find web -name node_modules -prune -o -name dist -prune -o -type f ! -name schema.d.ts -print)
 
 .PHONY: run test check format lock
 
