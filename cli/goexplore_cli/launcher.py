@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple, Protocol, Self
 
-from goexplore.errors import GoExploreError, InvalidInputError
+from goexplore.errors import GoExploreError, missing_extra
 from goexplore.processes import single_threaded_environment, usable_cores
 from goexplore_cli.connecting import Session
 from goexplore_cli.stopping import GRACE_SECONDS
@@ -132,7 +132,7 @@ def launch(session: Session, plugins: Sequence[str] | None, ray_address: str | N
             yield launcher
         return
     if find_spec("ray") is None:
-        raise InvalidInputError("--ray needs the `ray` extra of goexplore.")
+        raise missing_extra("--ray", "ray")
 
     from goexplore_cli.ray_launcher import RayLauncher, connect_to_ray, url_for_cluster
 

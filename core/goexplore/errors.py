@@ -39,6 +39,12 @@ class UnavailableError(GoExploreError):
     status = 503
 
 
+def missing_extra(needed_by: str, extra: str) -> InvalidInputError:
+    return InvalidInputError(
+        f"{needed_by} needs an extra: run pip install '.[{extra}]' in goexplore's folder."
+    )
+
+
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> str:
     """A sentence saying that `name` is unknown, with the nearest known one."""
     by_folded = {option.casefold(): option for option in known}

@@ -18,7 +18,7 @@ from gymnasium.envs.registration import EnvSpec
 
 import goexplore
 from goexplore.client import Client
-from goexplore.errors import InvalidInputError
+from goexplore.errors import InvalidInputError, missing_extra
 from goexplore.models import Run
 from goexplore.protocol import Route
 from goexplore.returning import Returner
@@ -41,7 +41,7 @@ def write_minari(client: Client, run: Run, cell_id: int, path: Path, top: int = 
         import minari
         from minari.dataset.minari_storage import MinariStorage
     except ImportError:
-        raise InvalidInputError("This export needs Minari: pip install 'goexplore[minari]'.") from None
+        raise missing_extra("This export", "minari") from None
     if not _DATASET_NAME.fullmatch(path.name):
         raise InvalidInputError(f"Minari needs a name with a version, such as best-v0, not {path.name!r}.")
     if path.exists():

@@ -10,7 +10,7 @@ from ale_py import roms
 from pydantic import JsonValue
 
 from goexplore.environment import Environment
-from goexplore.errors import InvalidInputError, unknown_name
+from goexplore.errors import InvalidInputError, missing_extra, unknown_name
 
 _NEEDS_TWO_PLAYERS = "it needs two players, and loading it makes the emulator exit"
 REFUSED_GAMES = {
@@ -37,7 +37,7 @@ def import_family(name: str) -> None:
         try:
             importlib.import_module("minigrid")
         except ImportError:
-            raise InvalidInputError(f"{name} needs MiniGrid: pip install 'goexplore[minigrid]'.") from None
+            raise missing_extra(name, "minigrid") from None
 
 
 def find_environment(name: str, frame_skip: int, seed: int, options: Mapping[str, JsonValue]) -> Environment:

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 
-from goexplore.errors import InvalidInputError
+from goexplore.errors import InvalidInputError, missing_extra
 
 _URL_FORM = "A database URL looks like postgresql://USER:PASSWORD@HOST:PORT/NAME."
 # On both ends. By default, a machine that vanishes would keep the database locked for two hours.
@@ -58,7 +58,7 @@ def _postgres_engine(url: URL) -> Engine:
     try:
         engine = create_engine(url, pool_size=10, hide_parameters=True, connect_args=options)
     except ImportError:
-        raise InvalidInputError("PostgreSQL needs the `postgres` extra of goexplore.") from None
+        raise missing_extra("PostgreSQL", "postgres") from None
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: object) -> None:
