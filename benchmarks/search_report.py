@@ -93,8 +93,11 @@ def median_frames(runs: Sequence[Result], goal: Goal) -> float:
 
 
 def median_at(runs: Sequence[Result], frames: int, measure: Measure) -> float | None:
+    """Between two middle values, the one that favours the baseline counts."""
     values = [measure(run.at(frames)) for run in runs if run.frames >= frames]
-    return median_low(values) if values else None
+    if not values:
+        return None
+    return median_high(values) if runs[0].strategy in BASELINES else median_low(values)
 
 
 def standing(runs: Sequence[Result], frames: int, measure: Measure) -> str:
