@@ -1,4 +1,4 @@
-import { useEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 
 function belongsToControl({ target, key }: KeyboardEvent): boolean {
   if (!(target instanceof Element)) return false;
@@ -10,7 +10,7 @@ function belongsToControl({ target, key }: KeyboardEvent): boolean {
 export function useKeys(handlers: Record<string, (event: KeyboardEvent) => void>): void {
   const latest = useRef(handlers);
   latest.current = handlers;
-  useEffect(() => {
+  useLayoutEffect(() => {
     function listen(event: KeyboardEvent) {
       const handler = latest.current[event.key];
       if (!handler || event.ctrlKey || event.metaKey || event.altKey || belongsToControl(event)) return;
