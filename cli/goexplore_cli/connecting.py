@@ -98,17 +98,20 @@ def work_through(
     host: str,
     port: int | None,
     stop: threading.Event,
-    work: Callable[[Session], Result],
+    begin: Callable[["Client"], Result],
+    work: Callable[[Session, Result], Result],
 ) -> Result:
-    """Do long `work`. If it borrows another command's service and that stops, resume it on a new one."""
+    """Do long `work`. If it borrows another command's service and that stops, resume it on a new one.
+
+    `begin` finds or makes what to work on. Its requests are not retried, as they may not be safe to repeat.
+    """
     while True:
         with connect(url, db, plugins, host, port, warm_up=True) as session:
             is_borrowed = not (session.server or service_url(url, db))
-            if not is_borrowed:
-                session.client.service()  # a wrong address fails at once
-                session.client.patience = PATIENCE_SECONDS
+            begun = begin(session.client)
+            session.client.patience = 0 if is_borrowed else PATIENCE_SECONDS
             try:
-                return work(session)
+                return work(session, begun)
             except UnavailableError:
                 if not is_borrowed or stop.is_set():
                     raise

@@ -36,10 +36,14 @@ class JobCommand:
         stop = stop_on_signals()
         queued: Job | None = None
 
-        def work(session: Session) -> Job:
+        def queue_once(client: Client) -> Job:
             nonlocal queued
-            queued = queued or queue_job(session.client)
-            job = self._follow(session, queued, stop) if self.wait else queued
+            queued = queued or queue_job(client)
+            return queued
+
+        def work(session: Session, job: Job) -> Job:
+            if self.wait:
+                job = self._follow(session, job, stop)
             if job.status == "failed":
                 raise GoExploreError(job.error or f"Job {job.id} failed.")
             if self.wait and isinstance(job, EvaluationJob) and job.status != "finished":
@@ -48,7 +52,7 @@ class JobCommand:
             print_job(session.client, job, self.as_json)
             return job
 
-        job = work_through(self.url, self.db, self.plugins, self.host, None, stop, work)
+        job = work_through(self.url, self.db, self.plugins, self.host, None, stop, queue_once, work)
         if isinstance(job, TrainingJob) and job.policy is not None and not self.as_json:
             say(self._next_steps(job))
 

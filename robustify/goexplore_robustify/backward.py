@@ -71,10 +71,10 @@ class Backward:
             )
             environments = settings.ppo.environments or machine.environments
             free_players = int(environments * settings.curriculum.free_play_share)
+            cells = [demo.cells for demo in demos]
             task = BackwardTask(
-                environment, settings.play, settings.curriculum, folders, scale, seed, free_players
+                environment, settings.play, settings.curriculum, folders, scale, seed, free_players, cells
             )
-            task.cells = [demo.cells for demo in demos]
             network = saved.get("network", settings.network)  # its size may have come from another machine
             self.trainer = stack.enter_context(
                 Trainer(

@@ -60,11 +60,10 @@ def run(
     settings = RunSettings.parse(values)
     stop = stop_on_signals()
 
-    def explore(session: Session) -> "Run":
+    def explore(session: Session, run: "Run") -> "Run":
         from goexplore_cli.launcher import launch
         from goexplore_cli.supervising import supervise
 
-        run = session.client.create_run(settings, resume=True)
         if not wait:
             return run
         say(f"{'Resuming' if run.frames else 'Exploring'} {run.name}")
@@ -72,7 +71,9 @@ def run(
         with launch(session, plugins, ray) as launcher:
             return supervise(session, launcher, run, launcher.cores if workers is None else workers, stop)
 
-    explored = work_through(url, db, plugins, host, port, stop, explore)
+    explored = work_through(
+        url, db, plugins, host, port, stop, lambda client: client.create_run(settings, resume=True), explore
+    )
     print_run(explored, as_json)
     if wait and not as_json:
         say(_next_steps(explored, url, db, plugins))

@@ -15,7 +15,7 @@ from sqlalchemy import (
 from goexplore.models import ProgressPoint
 from goexplore.protocol import Root
 from goexplore_service.storage.bulk import put_rows
-from goexplore_service.storage.lookups import LOOKUPS
+from goexplore_service.storage.lookups import LOOKUPS, record_columns
 from goexplore_service.storage.records import Blobs, CellRow, Changes, SegmentRow
 from goexplore_service.storage.tables import (
     cell_blobs,
@@ -33,7 +33,6 @@ _ROWS_AT_ONCE = 10_000
 
 # Built once: building a statement costs more than running it.
 _RUN: BindParameter[int] = bindparam("run")
-_CELL_COLUMNS = [cells.c[name] for name in CellRow._fields]
 _SELECT_REPORT = select(reports.c.lease).where(
     reports.c.run_id == _RUN, reports.c.lease == bindparam("lease")
 )
@@ -55,7 +54,7 @@ class ArchiveStore:
 
     def all_cells(self) -> Iterator[Sequence[Sequence[Any]]]:
         """Batches of rows shaped like `CellRow`, in order of id."""
-        query = select(*_CELL_COLUMNS).filter_by(run_id=self._run_id).order_by(cells.c.id)
+        query = select(*record_columns(cells)).filter_by(run_id=self._run_id).order_by(cells.c.id)
         return self._connection.execute(query.execution_options(yield_per=_ROWS_AT_ONCE)).partitions()
 
     def counter_log(self) -> Iterator[bytes]:

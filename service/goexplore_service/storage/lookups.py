@@ -31,17 +31,17 @@ class Lookups(NamedTuple):
     """The segments and all that lead to them."""
 
 
-def _columns(table: Table) -> list[ColumnElement[Any]]:
+def record_columns(table: Table) -> list[ColumnElement[Any]]:
     return [table.c[name] for name in _FIELDS[table]]
 
 
 def _rows(table: Table) -> Select[Any]:
-    return select(*_columns(table)).where(table.c.run_id == bindparam("run"))
+    return select(*record_columns(table)).where(table.c.run_id == bindparam("run"))
 
 
 def _for_sqlite() -> Lookups:
     ids: ColumnElement[Any] = bindparam("ids", expanding=True)
-    with_blobs = _rows(cells).add_columns(*_columns(cell_blobs))
+    with_blobs = _rows(cells).add_columns(*record_columns(cell_blobs))
     with_blobs = with_blobs.where(cell_blobs.c.run_id == cells.c.run_id, cell_blobs.c.id == cells.c.id)
     wanted = _rows(segments).where(segments.c.id.in_(ids))
     ancestors = wanted.cte("ancestors", recursive=True)
