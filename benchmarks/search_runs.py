@@ -31,6 +31,7 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "no-following": {"rollout": {"follow_finds": False}},
     "keep-doomed": {"rollout": {"drop_doomed": False}},
     "no-foresight": {"rollout": {"foresee_deaths": False}},
+    "no-journeys": {"rollout": {"journeys": False}},
     "no-waiting": {"rollout": {"wait": False}},
 } | {f"no-{aim}-aim": {"heuristic_options": {"aims": [a for a in _AIMS if a != aim]}} for aim in _AIMS}
 

@@ -31,6 +31,8 @@ class RolloutSettings(Options):
     """Whether adaptive rollouts learn which byte of memory announces a death, and stop there."""
     wait: bool = True
     """Whether some adaptive rollouts begin by doing nothing, to meet moving hazards at another moment."""
+    journeys: bool = True
+    """Whether adaptive rollouts chart the player's moves and follow them to exits, rewards and rare spots."""
 
 
 class RunSettings(Options):

@@ -12,6 +12,7 @@ from goexplore.representations.fitted import Fitted
 from goexplore.returning import Returner
 from goexplore.settings import RolloutSettings
 from goexplore.simulators import make_simulator
+from goexplore_explore.atlas import Atlas
 from goexplore_explore.experience import Recorder
 from goexplore_explore.habits import Habits
 from goexplore_explore.known import KnownCells
@@ -33,6 +34,8 @@ class Explorer:
         self._key_version = run.key_version
         self._known = KnownCells()
         self._habits = Habits(has_lives=self.simulator.lives() > 0)
+        self._atlas: Atlas | None = None
+        self._update_atlas()
 
     def learn(self, lease: Lease) -> None:
         """Catch up with the archive. Every lease must pass through here, in order, whatever its status."""
@@ -43,6 +46,7 @@ class Explorer:
                 self._representation.inherit(previous)
             self._key_version = lease.key_version
             self._known = KnownCells()
+            self._update_atlas()
         self._known.learn(lease.known)
         self._habits.hear(lease.known)
 
@@ -55,11 +59,15 @@ class Explorer:
         rollouts = Rollouts(
             self._representation, self._known, settings, self._max_length, lease.seed, recorder
         )
-        explore = Pursuit(rollouts, self._habits).explore if settings.adaptive else rollouts.explore
+        explore = (
+            Pursuit(rollouts, self._habits, self._atlas).explore if settings.adaptive else rollouts.explore
+        )
         for start in lease.starts:
             steps_left = (lease.frames - report.frames) // self._frame_skip
             if steps_left > 0 and self._return_to(start, report):
                 report.frames += explore(start, steps_left) * self._frame_skip
+        if self._atlas:
+            self._atlas.make_room()
         rollouts.findings.write_to(report, self._returner)
 
         if recorder:
@@ -67,6 +75,13 @@ class Explorer:
         if lease.refit:
             report.refit = self._representation.refit(lease.refit).model_dump(mode="json")
         return report
+
+    def _update_atlas(self) -> None:
+        locator = self._representation.locator
+        if self._atlas and locator:
+            self._atlas.use(locator)
+        else:
+            self._atlas = Atlas(locator) if locator else None
 
     def _give_keys(self, stale: list[Start], report: Report) -> None:
         features = FeatureReader(self._representation)

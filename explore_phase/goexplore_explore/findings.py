@@ -21,6 +21,10 @@ class Path:
     used_steps: int = 0
     position: int = 0
 
+    def branch(self, length: int) -> "Path":
+        """A new path from the state `length` steps from the root."""
+        return Path(self if length > self.start else self.parent, length, [])
+
 
 @dataclass(slots=True)
 class Found:

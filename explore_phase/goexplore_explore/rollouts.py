@@ -1,5 +1,6 @@
 """Return to a cell, then explore from it."""
 
+import sys
 from dataclasses import dataclass, field
 from math import inf
 from random import Random
@@ -12,10 +13,10 @@ from goexplore.representations.fitted import Fitted
 from goexplore.settings import PAPER_REPEAT, RolloutSettings
 from goexplore_explore.experience import Recorder
 from goexplore_explore.findings import Findings, Found, Path
+from goexplore_explore.journeys import NOOP, Journey
 from goexplore_explore.known import KnownCells
 from goexplore_explore.omens import Omen
 
-NOOP = 0
 RESTLESS_REPEAT = 0.6
 RESPAWN_STEPS = 48
 
@@ -46,6 +47,7 @@ class Plan:
     """It begins by doing nothing for this many steps."""
     restless_after: float = inf
     """An action that has not left its cell after this many steps is soon dropped."""
+    journey: Journey | None = None
 
 
 @dataclass(slots=True)
@@ -59,6 +61,10 @@ class Rollout:
     crossings: list[int] = field(default_factory=list)
     """The steps it took to pass through each cell that it crossed with a single action."""
     memory: list[bytes] | None = None
+    rewarded: set[int] = field(default_factory=set)
+    """The steps, counted from 1, that gained points."""
+    steps_alive: int = sys.maxsize
+    """Those before its first death or penalty."""
     penalties: int = 0
     has_ended: bool = False
     was_fatal: bool = False
@@ -69,6 +75,10 @@ class Rollout:
     @property
     def length(self) -> int:
         return self.path.start + self.outcome.steps
+
+    @property
+    def was_setback(self) -> bool:
+        return self.was_fatal or self.was_penalised
 
 
 class Rollouts:
@@ -118,6 +128,14 @@ class Rollouts:
         deadline, allowance, record = plan.wait + plan.steps, plan.allowance, plan.record
         memory = rollout.memory = [simulator.ram()] if plan.keeps_memory else None
         sign = simulator.ram()[omen.address] if (omen := plan.omen) else 0
+        journey, length = plan.journey, path.start
+        key: int | None = start_key
+
+        def mark() -> Found:
+            return self.mark(key or start_key, score, length, path, simulator.snapshot())
+
+        if journey and (advice := journey.steer(simulator.ram(), 0, length, mark)) is not None:
+            action = advice
         if recorder:
             recorder.begin(start_key)
         if fitted:
@@ -137,6 +155,8 @@ class Rollouts:
                 if sign == omen.value != sign_before and not has_ended:
                     rollout.was_foreseen = score <= plan.worth_a_life
                     deadline = max(deadline, steps + omen.notice + plan.patience)
+            if reward > 0:
+                rollout.rewarded.add(steps)
             rollout.penalties += reward < 0
             rollout.was_penalised = reward < 0 and plan.stops_at_penalty and not has_ended
             is_fatal = lives < lives_before and score <= plan.worth_a_life
@@ -146,7 +166,8 @@ class Rollouts:
             if recorder:
                 recorder.step(action, reward, key, has_ended)
             if key is None or lives < lives_before:
-                outcome.died = True
+                outcome.died, journey = True, None
+                rollout.steps_alive = min(rollout.steps_alive, steps - 1)
                 rollout.was_fatal = not key and not rollout.was_penalised
                 if key is None:
                     break
@@ -181,11 +202,17 @@ class Rollouts:
                 is_stuck = steps - max(entered_at, drawn_at) >= plan.restless_after
                 if steps == plan.wait or random.random() >= (RESTLESS_REPEAT if is_stuck else plan.repeat):
                     action, drawn_at = draw_action(random), steps
+                if journey and (advice := journey.steer(simulator.ram(), reward, length, mark)) is not None:
+                    action, drawn_at = advice, steps
+                    deadline = max(deadline, steps + plan.patience)
 
         outcome.steps, rollout.score = len(path.actions), score
         if fitted:
             fitted.end_rollout(plan.doomed_steps if outcome.died else 0)
         self.findings.paths.append(path)
+        if plan.journey:
+            touched -= plan.journey.counted
+            plan.journey.counted |= touched
         self.findings.visits.update(touched)
         self.findings.outcomes.append(outcome)
         return rollout
@@ -199,6 +226,11 @@ class Rollouts:
                 rollout.outcome.improved += best is not None
                 self._known.put(found.key, rank(found.score, found.length))
                 self.findings.found[found.key] = found
+
+    def mark(self, key: int, score: float, length: int, path: Path, snapshot: bytes) -> Found:
+        """The current state, to come back to but not to report."""
+        frame = self.simulator.frame() if self._recorder and self.simulator.traits.has_pictures else None
+        return Found(key, score, length, path, [], snapshot, frame, is_news=False)
 
     def _save(self, key: int, score: float, length: int, path: Path, is_news: bool) -> Found:
         simulator = self.simulator

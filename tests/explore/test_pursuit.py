@@ -17,6 +17,7 @@ from goexplore_explore.known import KnownCells
 from goexplore_explore.omens import Omen
 from goexplore_explore.pursuit import Pursuit
 from goexplore_explore.rollouts import Rollouts
+from tests.explore.routes import actions_to
 from tests.support.services import explored_run
 
 STATE = struct.Struct("<3i")
@@ -76,11 +77,6 @@ def pursue(game, starts=1, steps_left=2000, seed=0, habits=None, **settings):
         game.restore(root)
         used.append(pursuit.explore(Start(0, 1, 0.0, 0, 0, []), steps_left))
     return rollouts.findings, used
-
-
-def actions_to(path, length):
-    earlier = actions_to(path.parent, path.start) if isinstance(path.parent, Path) else []
-    return earlier + path.actions[: length - path.start]
 
 
 def doomed_finds(findings):

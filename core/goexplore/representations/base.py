@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 from goexplore.options import Options
 from goexplore.pictures import Picture
 from goexplore.registry import Registry
+from goexplore.representations.located import Locator
 from goexplore.simulators import Simulator
 
 
@@ -30,6 +31,8 @@ class Representation(ABC):
     Options: ClassVar[type[Options]] = Options
     feature_names: Sequence[str] = ()
     """Names of the whole numbers that `features` returns. With `x` and `y`, the UI draws a map."""
+    locator: Locator | None = None
+    """With one, adaptive rollouts learn the ways through each area and follow them."""
 
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls):

@@ -7,6 +7,7 @@ from pydantic import Field
 from goexplore.errors import InvalidInputError
 from goexplore.options import Options
 from goexplore.representations.base import Representation
+from goexplore.representations.located import Locator, Position
 from goexplore.representations.places import PLACE_READERS, Place
 from goexplore.simulators import Simulator
 
@@ -46,6 +47,7 @@ class Domain(Representation):
         self._width, self._height = options.cell_width, options.cell_height
         extra_names = ("keys", "context", "progress") if self._is_montezuma else ()
         self.feature_names = (*Place._fields, "column", "row", *extra_names)
+        self.locator = Locator(self._position, self._context)
 
     def key(self) -> bytes | None:
         ram = self.simulator.ram()
@@ -62,6 +64,13 @@ class Domain(Representation):
         if not self._is_montezuma:
             return on_grid
         return (*on_grid, _keys_held(place), _montezuma_context(ram, place), _montezuma_progress(ram, place))
+
+    def _position(self, ram: bytes) -> Position:
+        place = self._read_place(ram)
+        return (place.level, place.room), place.x, place.y
+
+    def _context(self, ram: bytes) -> int:
+        return _montezuma_context(ram, self._read_place(ram)) if self._is_montezuma else 0
 
     def _row(self, place: Place) -> int:
         if self._is_montezuma:

@@ -10,6 +10,7 @@ from goexplore.representations.base import FitStatus
 from goexplore.representations.dynamic import Dynamic
 from goexplore.representations.fitted import Fitted
 from goexplore.representations.fixed import Size
+from goexplore.representations.located import Locator
 from goexplore.representations.memory_roles import Layout, fit_layout
 from goexplore.representations.size_search import MAX_FRAMES
 from goexplore.representations.traces import Trace, TraceLog
@@ -51,6 +52,8 @@ class Downscaled(Dynamic):
                 raise InvalidInputError("A layout needs an Atari game and `use_memory`.")
             self._area, self._context = _reader(layout.area), _reader(layout.context)
             self._rest = _reader([*layout.area, *layout.context, *layout.quiet])
+            area, x, y = self._area, layout.position[0][0], layout.position[-1][0]
+            self.locator = Locator(lambda ram: (area(ram), ram[x], ram[y]), self._context, (x, y))
 
     def key(self) -> bytes:
         if not self._layout:

@@ -136,7 +136,7 @@ def _find_position(steps: Steps, control: Numbers, old: Layout | None) -> list[t
     position = []
     for address in sorted(chosen):
         stride = abs(moves[is_stride[:, address], address]).mean()
-        wanted = np.clip(max(2.3 * stride, values[address] / 16), 4, 16)
+        wanted = np.clip(max(2.3 * stride, values[address] / 8), 4, 16)
         is_near_enough = address in sizes and 0.6 < wanted / sizes[address] < 1.6
         position.append((address, sizes[address] if is_near_enough else 2 ** round(np.log2(wanted))))
     return position
@@ -187,7 +187,7 @@ def _find_area(steps: Steps, jumps: Mask, is_candidate: Mask, old: Layout) -> li
     values = _distinct_values(steps)
     by_variety = np.argsort(-values - is_standing / 2, kind="stable")
     # A byte with far fewer values than there are areas tells something else, such as the way in.
-    by_variety = by_variety[values[by_variety] > 0.6 * values[is_leading].max(initial=0)]
+    by_variety = by_variety[values[by_variety] > 0.85 * values[is_leading].max(initial=0)]
     area = by_variety[is_leading[by_variety]][:AREA_BYTES], by_variety[is_standing[by_variety]][:AREA_BYTES]
     addresses: list[int] = np.union1d(*area).tolist()
     return addresses
