@@ -3,11 +3,11 @@
 import argparse
 import json
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.commands import COMMAND
 from goexplore import Client
 from goexplore_service.config import ServiceConfig
 from goexplore_service.server import Server
@@ -26,7 +26,7 @@ POLL_SECONDS = 0.25
 def solve(client: Client, env: str, seed: int, limit: float, arguments: list[str]) -> dict:
     """Seconds count from the command's start, so they include starting its workers."""
     name = f"{env}-{seed}"
-    command = [sys.executable, "-m", "goexplore_cli", "run", env, f"--name={name}", f"--seed={seed}"]
+    command = [*COMMAND, "run", env, f"--name={name}", f"--seed={seed}"]
     began, run, is_solved = time.monotonic(), None, False
     with subprocess.Popen(
         [*command, f"--url={client.url}", *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL

@@ -34,8 +34,10 @@ RESULTS = Path(__file__).parent / "results" / "heuristics.csv"
 FIELDS = ["benchmark", "heuristic", "seed", "frames", "score", "cells", "rooms", "tv_share", "bonus_updates"]
 FIELDS += ["frames_per_second", "milliseconds"]
 DEFAULT = RunSettings.model_fields["heuristic"].default
+SELECTION_ALONE = {"rollout": {"journeys": False}}
+"""Journeys choose goals of their own, which would blur the difference between heuristics."""
 WORLDS = {
-    "montezuma": {"env": "montezuma_revenge", "cells": "domain", "frames": "100k"},
+    "montezuma": {"env": "montezuma_revenge", "cells": "domain", "frames": "100k"} | SELECTION_ALONE,
     "noisy-tv": {
         "env": "NoisyTV-v0",
         "frames": "20k",
@@ -126,7 +128,7 @@ def speed(only: Only = "", frames: str = "120k") -> None:
     with service() as client, LocalLauncher(client.url, None, None) as launcher:
 
         def timed_run(heuristic):
-            settings = {"env": "montezuma_revenge", "frames": frames} | heuristic
+            settings = {"env": "montezuma_revenge", "frames": frames} | SELECTION_ALONE | heuristic
             run = client.create_run(RunSettings.parse(settings))
             while run.status != "finished":
                 launcher.keep(crew)

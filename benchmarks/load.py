@@ -2,39 +2,19 @@
 
 import argparse
 import math
-import subprocess
-import sys
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import psutil
 
 from benchmarks import synthetic, traffic
+from benchmarks.commands import COMMAND, service
 from goexplore import Client
 from goexplore.models import Run
 from goexplore.protocol import LeaseRequest, Report
 from goexplore_service.config import ServiceConfig
 from goexplore_service.server import Server
-
-COMMAND = [sys.executable, "-m", "goexplore_cli"]
-
-
-@contextmanager
-def service(database: str) -> Iterator[tuple[psutil.Popen, Client, int]]:
-    command = [*COMMAND, "serve", "--port=0", f"--db={database}"]
-    with psutil.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            url = next(line for line in process.stderr if " at http://" in line).split()[-1]
-            threading.Thread(target=process.stderr.read, daemon=True).start()  # a full pipe would stop it
-            with Client(url) as client:
-                yield process, client, int(url.rpartition(":")[2])
-        finally:
-            process.terminate()
-            process.wait()
 
 
 def recorded_run(client: Client, recording: list[Report]) -> Run:

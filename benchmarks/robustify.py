@@ -15,6 +15,7 @@ from pathlib import Path
 
 import psutil
 
+from benchmarks.commands import COMMAND
 from goexplore import Client
 from goexplore.jobs import EvaluationJob, Job, TrainingJob
 from goexplore.models import Run
@@ -22,7 +23,6 @@ from goexplore.training_settings import EvaluationSettings, RobustifySettings
 from goexplore_service.config import ServiceConfig
 from goexplore_service.server import Server
 
-COMMAND = [sys.executable, "-m", "goexplore_cli"]
 GAME = "montezuma_revenge"
 
 

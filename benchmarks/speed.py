@@ -8,7 +8,6 @@ import json
 import random
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from contextlib import suppress
@@ -18,10 +17,10 @@ from pathlib import Path
 import psutil
 from ale_py import ALEInterface, LoggerMode, roms
 
+from benchmarks.commands import COMMAND
 from goexplore import Client
 from goexplore.processes import usable_cores
 
-COMMAND = [sys.executable, "-m", "goexplore_cli"]
 CASES = [
     "montezuma_revenge:domain",
     "pitfall:domain",

@@ -7,7 +7,6 @@ import argparse
 import random
 import shutil
 import statistics
-import sys
 import time
 from contextlib import ExitStack
 
@@ -15,6 +14,7 @@ import numpy as np
 import psutil
 from playwright.sync_api import Page, sync_playwright
 
+from benchmarks.commands import COMMAND
 from goexplore import Client
 from goexplore.models import Run
 from goexplore.processes import single_threaded_environment, usable_cores
@@ -136,7 +136,7 @@ def measure_cost(page: Page, run: Run, workers: list[psutil.Popen], rounds: int,
 
 
 def start_workers(stack: ExitStack, client: Client, run: Run, count: int) -> list[psutil.Popen]:
-    command = [sys.executable, "-m", "goexplore_cli", "worker", "explore", "--url", client.url]
+    command = [*COMMAND, "worker", "explore", "--url", client.url]
     workers = [psutil.Popen(command, env=single_threaded_environment()) for _ in range(count)]
     for worker in workers:
         stack.callback(worker.wait)

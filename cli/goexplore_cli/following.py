@@ -11,7 +11,7 @@ from goexplore.errors import GoExploreError
 from goexplore.jobs import EvaluationJob, Job, TrainingJob
 from goexplore_cli.connecting import Session, service_url, work_through
 from goexplore_cli.launcher import launch
-from goexplore_cli.output import next_steps, print_json, print_table, readable, say
+from goexplore_cli.output import counted, next_steps, print_json, print_table, readable, say
 from goexplore_cli.progress import progress_bar
 from goexplore_cli.stopping import stop_on_signals
 from goexplore_cli.supervising import POLL_SECONDS, worker_name
@@ -60,7 +60,7 @@ class JobCommand:
         client = session.client
         if isinstance(job, TrainingJob):
             best = max(job.demos, key=lambda demo: demo.score)
-            demos = f"{best.score:g} points in {best.length:,} steps"
+            demos = f"{best.score:g} points in {counted(best.length, 'step')}"
             say(f"{'Resuming' if job.frames else 'Training'} {job.name} to match {demos}")
             say(f"Watch it at {session.link}")
         crew = {}
@@ -98,7 +98,7 @@ def summary(job: Job) -> str:
     if isinstance(job, EvaluationJob):
         if job.mean is None:
             return f"{job.played:,} of {job.settings.episodes:,} episodes"
-        return f"policy score {readable(job.mean)} over {job.played:,} episodes"
+        return f"policy score {readable(job.mean)} over {counted(job.played, 'episode')}"
     if job.latest is None:
         return "starting" if job.status == "running" else "not begun"
     covered = sum(point.covered for point in job.latest.demos) / sum(demo.length for demo in job.demos)

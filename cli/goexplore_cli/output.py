@@ -36,6 +36,10 @@ def readable(value: object) -> str:
     return "-" if value is None else str(value)
 
 
+def counted(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+
+
 def next_steps(
     steps: Mapping[str, str], url: str | None, db: str | None, plugins: Sequence[str] | None
 ) -> str:

@@ -1,21 +1,20 @@
 """Gives runs their workers and follows them until they finish."""
 
-import os
-import socket
 import threading
 
 from goexplore.errors import NotFoundError
 from goexplore.models import Run
+from goexplore.processes import process_name
 from goexplore_cli.connecting import Session
 from goexplore_cli.launcher import Crew, Launcher
-from goexplore_cli.output import readable
+from goexplore_cli.output import counted, readable
 from goexplore_cli.progress import progress_bar
 
 POLL_SECONDS = 0.5
 
 
 def worker_name(role: str) -> str:
-    return f"{socket.gethostname()}-{os.getpid()}-{role}"
+    return f"{process_name()}-{role}"
 
 
 def crew_for(run: Run, workers: int) -> Crew:
@@ -32,8 +31,8 @@ def crew_for(run: Run, workers: int) -> Crew:
 
 
 def summary(run: Run) -> str:
-    figures = {"frames": run.frames, "cells": run.cells, "rooms": run.rooms}
-    parts = [f"{readable(value)} {name}" for name, value in figures.items() if value is not None]
+    figures = {"frame": run.frames, "cell": run.cells, "room": run.rooms}
+    parts = [counted(amount, noun) for noun, amount in figures.items() if amount is not None]
     pace = f"{run.frames_per_second:,.0f} frames/s" if run.status == "exploring" else run.status
     return ", ".join([f"score {readable(run.best_score)}", *parts, pace])
 

@@ -1,6 +1,7 @@
-"""How many processes to start, and with what environment."""
+"""How many processes to start, what to call them, and with what environment."""
 
 import os
+import socket
 from contextlib import suppress
 from math import ceil
 from pathlib import Path
@@ -17,6 +18,11 @@ def usable_cores(cgroup: Path = _CGROUP) -> int:
             if quota > 0:
                 cores = min(cores, ceil(quota / period))
     return cores
+
+
+def process_name() -> str:
+    """What a worker is called unless it is given a name."""
+    return f"{socket.gethostname()}-{os.getpid()}"
 
 
 def single_threaded_environment() -> dict[str, str]:

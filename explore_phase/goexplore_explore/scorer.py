@@ -1,8 +1,6 @@
 """The scorer worker: it learns bonuses from experience and posts them, and exploring never waits for it."""
 
 import logging
-import os
-import socket
 import threading
 import time
 from contextlib import suppress
@@ -14,14 +12,14 @@ from goexplore.client import Client
 from goexplore.errors import InvalidInputError, NotFoundError, UnavailableError
 from goexplore.heuristics import BonusRecipe, make_heuristic
 from goexplore.models import Run
-from goexplore.processes import usable_cores
+from goexplore.processes import process_name, usable_cores
 from goexplore.scoring import BONUS, MAX_BONUS, Bonuses
+from goexplore.serving import POLL_SECONDS
 from goexplore_explore.bonuses import Bonus, World, saving
 from goexplore_explore.experience import Recording, read_experience
 
 logger = logging.getLogger(__name__)
 
-POLL_SECONDS = 0.2
 SAVE_SECONDS = 60
 _WORTH_POSTING = 0.02
 """The relative change after which a bonus that was not measured again is posted again."""
@@ -39,7 +37,7 @@ def score(
     It rests so as to use at most `cpu_share` of one core: by default a quarter of the machine, up to 1.
     """
     stop = stop or threading.Event()
-    name = name or f"{socket.gethostname()}-{os.getpid()}"
+    name = name or process_name()
     cpu_share = cpu_share or min(usable_cores() / 4, 1)
     scorers: dict[int, Scorer] = {}
     refused: set[int] = set()

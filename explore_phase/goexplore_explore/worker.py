@@ -1,26 +1,18 @@
 """The explore worker. A laptop, docker-compose and Ray all run this loop."""
 
-import logging
-import os
 import secrets
-import socket
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
 from goexplore.client import Client
-from goexplore.errors import GoExploreError, InvalidInputError, NotFoundError, UnavailableError
+from goexplore.errors import InvalidInputError
 from goexplore.models import Run
+from goexplore.processes import process_name
 from goexplore.protocol import Lease, LeaseRequest, Report
+from goexplore.serving import POLL_SECONDS, reporting_failure, serve_all_runs
 from goexplore_explore.explorer import Explorer
 
-logger = logging.getLogger(__name__)
-
-POLL_SECONDS = 0.2
 SHORTEST_PAUSE_SECONDS = 0.005
-RETRY_SECONDS = 60
-"""After this, a run that refused the worker is tried again: it may have been rebuilt meanwhile."""
 LEASES_PER_TURN = 40
 """After this many, a worker that serves all runs looks for one that needs it more."""
 
@@ -30,7 +22,7 @@ def explore(
 ) -> None:
     """Explore one run until its budget is spent or, without `run_id`, whichever run needs it until `stop`."""
     stop = stop or threading.Event()
-    name = name or f"{socket.gethostname()}-{os.getpid()}"
+    name = name or process_name()
     if run_id is None:
         _serve_all_runs(client, name, stop)
     else:
@@ -40,28 +32,19 @@ def explore(
 
 
 def _serve_all_runs(client: Client, name: str, stop: threading.Event) -> None:
-    assignment: Assignment | None = None
-    refused: dict[int, float] = {}
-    while not stop.is_set():
-        refused = {run_id: at for run_id, at in refused.items() if time.monotonic() < at + RETRY_SECONDS}
-        runs = [
-            run for run in client.runs() if run.status in ("waiting", "exploring") and run.id not in refused
-        ]
-        runs = [run for run in runs if run.settings.return_by == "restore"]
-        if not runs:
-            stop.wait(POLL_SECONDS)
-            continue
-        run = min(runs, key=lambda run: (run.workers, run.frames))
-        try:
-            if assignment is None or assignment.run.id != run.id:
-                assignment = Assignment(client, run, name, stop)
-            assignment.take_turn(LEASES_PER_TURN)
-        except UnavailableError:
-            raise
-        except GoExploreError as error:
-            refused[run.id], assignment = time.monotonic(), None
-            if not isinstance(error, NotFoundError):
-                logger.error("Leaving the run %r: %s", run.name, error)
+    kept: dict[int, Assignment] = {}
+
+    def take_turn(run: Run) -> None:
+        """What was learned about a run is kept until another gets a turn, or it fails."""
+        assignment = kept.get(run.id) or Assignment(client, run, name, stop)
+        kept.clear()
+        assignment.take_turn(LEASES_PER_TURN)
+        kept[run.id] = assignment
+
+    def is_wanted(run: Run) -> bool:
+        return run.status in ("waiting", "exploring") and run.settings.return_by == "restore"
+
+    serve_all_runs(client, stop, is_wanted, take_turn)
 
 
 class Assignment:
@@ -81,14 +64,8 @@ class Assignment:
 
     def take_turn(self, max_leases: int | None = None) -> str:
         """Work until there is nothing to do, and return the last lease's status."""
-        try:
+        with reporting_failure(self._client, self.run.id, self._name):
             status = self._work(max_leases)
-        except (UnavailableError, NotFoundError):
-            raise
-        except Exception as error:
-            with suppress(GoExploreError):
-                self._client.leave(self.run.id, self._name, str(error) or repr(error))
-            raise
         if status == "wait":
             # Most waits are for another worker's report, and end within moments.
             self._pause = min(2 * self._pause, POLL_SECONDS)

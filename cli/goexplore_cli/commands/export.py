@@ -9,7 +9,7 @@ import typer
 from goexplore.errors import InvalidInputError, unknown_name
 from goexplore_cli.app import Db, Json, Plugins, RunName, Url, app
 from goexplore_cli.connecting import connect, protect_database
-from goexplore_cli.output import print_json, say
+from goexplore_cli.output import counted, print_json, say
 
 FORMATS = {
     "json": "goexplore.exports:write_json",
@@ -51,4 +51,4 @@ def export(
     if as_json:
         print_json({"run": found.name, "cell": chosen.id, "score": chosen.score, "file": str(output)})
     else:
-        say(f"Wrote cell {chosen.id} (score {chosen.score:g}, {chosen.length:,} steps) to {output}.")
+        say(f"Wrote cell {chosen.id} (score {chosen.score:g}, {counted(chosen.length, 'step')}) to {output}.")

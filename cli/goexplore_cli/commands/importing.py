@@ -8,7 +8,7 @@ import typer
 from goexplore.errors import InvalidInputError, NotFoundError
 from goexplore_cli.app import Db, Json, Plugins, Url, app
 from goexplore_cli.connecting import connect
-from goexplore_cli.output import print_json, readable
+from goexplore_cli.output import counted, print_json, readable
 
 
 @app.command("import")
@@ -56,8 +56,8 @@ def import_command(
         print_json({"run": run.name} | result._asdict())
         return
     print(
-        f"Played {result.steps:,} steps for a score of {readable(result.score)}: "
-        f"{result.added:,} cells added to {run.name} and {result.improved:,} improved."
+        f"Played {counted(result.steps, 'step')} for a score of {readable(result.score)}: "
+        f"{counted(result.added, 'cell')} added to {run.name} and {result.improved:,} improved."
     )
     if result.unused_steps:
         print(f"The episode ended with {result.unused_steps:,} actions left; is the seed right?")

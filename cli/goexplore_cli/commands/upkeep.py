@@ -7,7 +7,7 @@ import typer
 from goexplore.errors import GoExploreError
 from goexplore_cli.app import Db, Json, Plugins, RunName, Url, app
 from goexplore_cli.connecting import connect
-from goexplore_cli.output import print_json, run_json, say
+from goexplore_cli.output import counted, print_json, run_json, say
 
 
 @app.command()
@@ -33,7 +33,7 @@ def copy(
     if as_json:
         print_json(run_json(copied))
     else:
-        say(f"Copied {copied.name}: {copied.cells:,} cells, {copied.frames:,} frames.")
+        say(f"Copied {copied.name}: {counted(copied.cells, 'cell')}, {copied.frames:,} frames.")
 
 
 @app.command()

@@ -1,27 +1,22 @@
 """The return worker: one for each run that returns with a policy."""
 
-import logging
-import os
 import secrets
-import socket
 import threading
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
 
 from goexplore.client import Client
-from goexplore.errors import GoExploreError, InvalidInputError, UnavailableError
+from goexplore.errors import InvalidInputError
 from goexplore.models import Run
+from goexplore.processes import process_name
 from goexplore.protocol import LeaseRequest
 from goexplore.return_settings import return_settings
+from goexplore.serving import POLL_SECONDS, reporting_failure, serve_all_runs
 from goexplore_robustify.devices import Machine
 from goexplore_robustify.returning.learner import Learner
 from goexplore_robustify.returning.routes import Target
 
-logger = logging.getLogger(__name__)
-
-POLL_SECONDS = 0.2
 CHECKPOINT_SECONDS = 30
 
 
@@ -35,21 +30,13 @@ def explore_by_policy(
 ) -> None:
     """Explore one run until its budget is spent or, without `run_id`, any that is waiting until `stop`."""
     stop = stop or threading.Event()
-    work = partial(_work, client, name or f"{socket.gethostname()}-{os.getpid()}", stop, cores, plugins)
-    if run_id is not None:
+    work = partial(_work, client, name or process_name(), stop, cores, plugins)
+    if run_id is None:
+        serve_all_runs(
+            client, stop, lambda run: run.status == "waiting" and run.settings.return_by != "restore", work
+        )
+    else:
         work(client.run(run_id))
-        return
-    refused: set[int] = set()
-    while not stop.wait(POLL_SECONDS):
-        waiting = [run for run in client.runs() if run.status == "waiting" and run.id not in refused]
-        if run := next((run for run in waiting if run.settings.return_by != "restore"), None):
-            try:
-                work(run)
-            except UnavailableError:
-                raise
-            except GoExploreError as error:
-                refused.add(run.id)
-                logger.error("Leaving the run %r: %s", run.name, error)
 
 
 def _work(
@@ -57,16 +44,12 @@ def _work(
 ) -> None:
     if run.settings.return_by == "restore":
         raise InvalidInputError(f"The run {run.name!r} restores its cells, so it needs explore workers.")
-    try:
+    with reporting_failure(client, run.id, name):
         machine = Machine.find(return_settings(run.settings).device, cores, plugins)
         learner = Learner(run, client.root(run.id), machine, client.return_policy(run.id))
         with learner.trainer:
             _take_leases(client, name, stop, run, learner)
             client.save_return_policy(run.id, learner.checkpoint())
-    except Exception as error:
-        with suppress(GoExploreError):
-            client.leave(run.id, name, str(error) or repr(error))
-        raise
     client.leave(run.id, name)
 
 
