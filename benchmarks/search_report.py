@@ -140,7 +140,8 @@ def games_table(results: Sequence[Result]) -> str:
         finals = [value for runs in theirs if (value := median_at(runs, GAME_FRAMES, measure)) is not None]
         saving = "-"
         if finals and ours:
-            frames = median_frames(ours, reaches(max(finals), measure))
+            # A baseline that scores nothing is passed only by scoring something.
+            frames = median_frames(ours, reaches(max(finals) or 1, measure))
             saving = "not reached" if frames == inf else f"{millions(frames)} ({GAME_FRAMES / frames:.1f}x)"
         name = f"`{game}`" + (f", {note}" if note else "") + ("" if game in TUNED_GAMES else " †")
         rows.append([name, *(standing(runs, GAME_FRAMES, measure) for runs in (ours, *theirs)), saving])

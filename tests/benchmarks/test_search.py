@@ -40,6 +40,14 @@ def test_the_default_is_compared_with_the_better_finished_baseline():
     assert venture_row(results)[2:] == ["800 by 1.6M (1)", "0.1M (20.0x) |"]
 
 
+def test_a_baseline_that_scores_nothing_is_passed_by_the_first_points():
+    results = [
+        result("default", 0, 2_000_000, (0, None), (800, 0), (100_000, 20)),
+        result("paper-fixed", 0, 2_000_000, (800, 0)),
+    ]
+    assert venture_row(results)[-1] == "0.1M (20.0x) |"
+
+
 def test_a_seed_that_never_got_there_counts_against_the_median():
     runs = [result("default", seed, 1000, (100 + seed, score)) for seed, score in enumerate([5, 5, 0, 0])]
     assert median_frames(runs[:3], reaches(5)) == 101
