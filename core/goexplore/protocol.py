@@ -91,6 +91,10 @@ class Lease(Struct):
     )
     refit: Annotated[FitStatus | None, Meta(description="Set if this worker should refit.")] = None
     wants_experience: bool = False
+    wants_trails: Annotated[bool, Meta(description="Whether other workers are exploring too.")] = False
+    trails: Annotated[list[bytes], Meta(description="From their recent reports.")] = field(
+        default_factory=list
+    )
 
 
 class Segment(Struct):
@@ -154,6 +158,7 @@ class Report(Struct, forbid_unknown_fields=True):
     )
     refit: Annotated[dict[str, Any] | None, Meta(description="Fitted options, if the lease asked.")] = None
     experience: Annotated[bytes, Meta(description="For the scorer, if the lease asked.")] = b""
+    trails: Annotated[bytes, Meta(description="For other workers' charts, if the lease asked.")] = b""
 
 
 class Receipt(Struct):

@@ -1,15 +1,15 @@
 """A worker's charts of the game. They hold whatever is carried, so a way has to be found only once."""
 
 from collections import defaultdict
-from collections.abc import Container, Hashable, Sequence
+from collections.abc import Hashable
 from random import Random
 
 from goexplore.environment import Action
 from goexplore.representations.located import Locator, Position
 from goexplore_explore.charts import SPOT_MASK, Chart, Goal, pose_of
 from goexplore_explore.detours import Lore
-from goexplore_explore.findings import Path
 from goexplore_explore.goals import Goals
+from goexplore_explore.trails import Trail
 
 MAX_POSES = 80_000
 POSES_PER_CHART = 20
@@ -43,22 +43,20 @@ class Atlas:
             chart.rename_exits(names)
         self.goals.keep_only(self.charts)
 
-    def learn(
-        self, memory: Sequence[bytes], path: Path, rewarded: Container[int], safe: int, counted: set[Hashable]
-    ) -> None:
-        """Take in a rollout that outlived its first `safe` steps. Spots in `counted` get no further visit."""
-        locate = self.locator.position
+    def learn(self, trail: Trail, counted: set[Hashable]) -> None:
+        """Take in a rollout. Spots in `counted` get no further visit."""
+        locate, memory, safe = self.locator.position, trail.memory, trail.safe_steps
         here = locate(memory[0])
         pose, chart = pose_of(here, here), self._enter(here, memory[0])
         for step in range(1, len(memory)):
-            there, action = locate(memory[step]), path.actions[step - 1]
+            there, action = locate(memory[step]), trail.actions[step - 1]
             next_pose = pose_of(here, there)
             if there[0] != here[0]:
                 if step > safe:
                     break
                 chart.add(pose, action, goal := Goal("exit", there[0]))
-                self.note_reached(memory[step - 1], goal, path.start + step)
-                self.note_reached(memory[step], Goal("exit", here[0]), path.start + step)
+                self.note_reached(memory[step - 1], goal, trail.start + step)
+                self.note_reached(memory[step], Goal("exit", here[0]), trail.start + step)
                 chart = self._enter(there, memory[step])
             elif next_pose != pose:
                 chart.add(pose, action, next_pose)
@@ -72,13 +70,15 @@ class Atlas:
                     counted.add((there[0], spot))
                     if step <= safe:
                         chart.survived.add(spot)
-            if step in rewarded and step <= safe and there[0] == here[0]:
+            if step in trail.rewarded and step <= safe and there[0] == here[0]:
                 chart.add(
                     pose, action, goal := Goal("reward", (there[1] // REWARD_GRID, there[2] // REWARD_GRID))
                 )
-                self.note_reached(memory[step - 1], goal, path.start + step)
+                self.note_reached(memory[step - 1], goal, trail.start + step)
             here, pose = there, next_pose
-        self.search_credit = min(self.search_credit + SEARCHED_POSES_PER_STEP * len(memory), MAX_POSES)
+
+    def earn_credit(self, steps: int) -> None:
+        self.search_credit = min(self.search_credit + SEARCHED_POSES_PER_STEP * steps, MAX_POSES)
 
     def make_room(self) -> None:
         """Drop what has been out of use for longest."""

@@ -18,6 +18,7 @@ from goexplore_explore.habits import Habits
 from goexplore_explore.known import KnownCells
 from goexplore_explore.pursuit import Pursuit
 from goexplore_explore.rollouts import Rollouts
+from goexplore_explore.trails import TrailPacker
 
 
 class Explorer:
@@ -34,6 +35,7 @@ class Explorer:
         self._key_version = run.key_version
         self._known = KnownCells()
         self._habits = Habits(has_lives=self.simulator.lives() > 0)
+        self._trails = TrailPacker(self.simulator.traits.actions)
         self._atlas: Atlas | None = None
         self._update_atlas()
 
@@ -49,6 +51,10 @@ class Explorer:
             self._update_atlas()
         self._known.learn(lease.known)
         self._habits.hear(lease.known)
+        if self._atlas:
+            for packed in lease.trails:
+                for trail in self._trails.unpack(packed):
+                    self._atlas.learn(trail, set())
 
     def work(self, lease: Lease) -> Report:
         report = Report(lease.id, self._worker, lease.key_version, frames=0)
@@ -70,6 +76,8 @@ class Explorer:
             self._atlas.make_room()
         rollouts.findings.write_to(report, self._returner)
 
+        if lease.wants_trails:
+            report.trails = self._trails.pack(rollouts.findings.trails)
         if recorder:
             report.experience = recorder.to_bytes()
         if lease.refit:

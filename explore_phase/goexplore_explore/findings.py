@@ -9,6 +9,7 @@ from goexplore.environment import Action
 from goexplore.pictures import Picture
 from goexplore.protocol import VISIT, Find, Outcome, Report, Segment
 from goexplore.returning import Returner
+from goexplore_explore.trails import Trail
 
 
 @dataclass(slots=True)
@@ -47,6 +48,8 @@ class Findings:
         self.found: dict[int, Found] = {}
         self.visits: Counter[int] = Counter()
         self.outcomes: list[Outcome] = []
+        self.trails: list[Trail] = []
+        """The rollouts that other workers should chart too."""
 
     def write_to(self, report: Report, returner: Returner) -> None:
         traits = returner.simulator.traits

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from math import inf
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from goexplore.environment import DiscreteActions
 from goexplore.merge import END_KEY
@@ -13,6 +13,7 @@ from goexplore_explore.habits import DOOMED_STEPS, REPEATS, Habits
 from goexplore_explore.journeys import NOOP, Journey
 from goexplore_explore.omens import TOLERANCE, Omen
 from goexplore_explore.rollouts import Plan, Rollout, Rollouts
+from goexplore_explore.trails import Trail
 
 LONGER_CHANCE, LONGER_FACTOR, MAX_LENGTHENINGS = 0.25, 2.5, 4
 WAIT_CHANCE, MAX_WAIT = 0.2, 32
@@ -214,13 +215,7 @@ class Pursuit:
         news = [found for found in safe if found.is_news and found.key != END_KEY]
         if not plan.journey:
             habits.learn_yield(plan.repeat, len(news), rollout.outcome.steps)
-        if self._atlas and rollout.memory:
-            alive = min(rollout.steps_alive, rollout.outcome.steps)
-            safe_steps = alive - doomed_steps * rollout.outcome.died
-            counted = plan.journey.counted if plan.journey else set()
-            self._atlas.learn(
-                rollout.memory[: alive + 1], rollout.path, rollout.rewarded, safe_steps, counted
-            )
+        self._chart(rollout, plan.journey, doomed_steps)
         death_length = rollout.length if rollout.was_fatal else None
         if news and (is_setback or not rollout.has_ended):
             del leads[:-2]
@@ -232,3 +227,16 @@ class Pursuit:
             found = self._random.choice(risky)
             if habits.is_worth_a_trial(found.key, self._random):
                 leads.append(Lead(found, death_length, is_trial=True))
+
+    def _chart(self, rollout: Rollout, journey: Journey | None, doomed_steps: int) -> None:
+        if not (self._atlas and rollout.memory):
+            return
+        outcome, path = rollout.outcome, rollout.path
+        alive = min(rollout.steps_alive, outcome.steps)
+        actions = cast(list[int], path.actions[:alive])
+        safe_steps = alive - doomed_steps * outcome.died
+        trail = Trail(path.start, rollout.memory[: alive + 1], actions, rollout.rewarded, safe_steps)
+        self._atlas.learn(trail, journey.counted if journey else set())
+        self._atlas.earn_credit(alive + 1)
+        if outcome.new or outcome.improved:
+            self._rollouts.findings.trails.append(trail)

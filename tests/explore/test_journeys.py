@@ -13,11 +13,11 @@ from goexplore.representations.located import Locator
 from goexplore.settings import RolloutSettings
 from goexplore_explore.atlas import Atlas
 from goexplore_explore.charts import Goal, pose_of
-from goexplore_explore.findings import Path
 from goexplore_explore.habits import Habits
 from goexplore_explore.known import KnownCells
 from goexplore_explore.pursuit import Pursuit
 from goexplore_explore.rollouts import Rollouts
+from goexplore_explore.trails import Trail
 from tests.explore.routes import actions_to
 from tests.support.services import explored_run
 
@@ -83,7 +83,7 @@ def furthest(findings):
 
 def show(atlas, points, actions, safe=1000):
     """Let `atlas` learn a rollout through `points`, each a room and two coordinates."""
-    atlas.learn([bytes([*point, 0]) for point in points], Path(0, 0, actions), (), safe, set())
+    atlas.learn(Trail(0, [bytes([*point, 0]) for point in points], actions, set(), safe), set())
 
 
 def advice_at(atlas, goal, before, now):

@@ -23,6 +23,7 @@ from goexplore_service.archive.merging import Merge
 from goexplore_service.archive.progress import note_progress
 from goexplore_service.archive.suspects import Suspects
 from goexplore_service.archive.table import FEATURE, CellTable
+from goexplore_service.archive.trails import TrailExchange
 from goexplore_service.archive.trajectories import route_to
 from goexplore_service.storage import runs
 from goexplore_service.storage.archive import ArchiveStore
@@ -42,6 +43,7 @@ class Archive:
         self.book = LeaseBook(lease_seconds)
         self._suspects = Suspects(self.table, self.book)
         self.experience = ExperienceBuffer()
+        self._trails = TrailExchange()
         self.is_in_doubt = False
         """A commit failed and may yet have happened, so memory may be behind the database."""
         self.is_closed = False
@@ -87,6 +89,7 @@ class Archive:
             state, settings = self.run.state, self.run.settings
             known = self.dispatcher.known_cells(request)
             lease = Lease("wait", state.revision, state.key_version, state.cell_options, known)
+            lease.trails = self._trails.news_for(request)
             frames, stale = self.dispatcher.frames(), self.dispatcher.stale_cells()
             if state.is_paused or not (frames or len(stale)):
                 lease.status = "finished" if is_spent(self.run) and not self.table.stale_count else "wait"
@@ -106,6 +109,7 @@ class Archive:
             lease.seed = int(self.dispatcher.rng.integers(2**63))
             lease.rollout = settings.rollout.model_dump()
             lease.wants_experience = self.heuristic.wants_experience
+            lease.wants_trails = any(other.worker != request.worker for other in self.book.open.values())
         try:
             lease.starts = self.starts(choice.ids.tolist(), with_frames=lease.wants_experience)
             lease.stale = self.starts(stale.tolist(), with_frames=True)
@@ -176,6 +180,7 @@ class Archive:
                     return Receipt(is_repeat=True)
                 self._apply(merge, lease)
                 self.experience.add(report.experience)
+                self._trails.add(report, self.run.state.revision)
         return Receipt(len(merge.added), len(merge.improved - merge.added))
 
     def leave(self, worker: str, error: str | None) -> None:
