@@ -35,9 +35,9 @@ def game_jobs(seed: int) -> Iterator[Job]:
 
 
 def ablation_jobs(seed: int) -> Iterator[Job]:
-    for game in report.ABLATION_GAMES:
+    for game, frames in report.ABLATION_FRAMES.items():
         for strategy in ("default", *ABLATIONS):
-            yield Job(game, strategy, seed, report.ABLATION_FRAMES)
+            yield Job(game, strategy, seed, frames)
 
 
 def worker_jobs(seed: int) -> Iterator[Job]:
@@ -60,7 +60,7 @@ def chosen_jobs(arguments: argparse.Namespace) -> Iterator[Job]:
 def main(command_line: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--suites", nargs="*", choices=SUITES, default=list(SUITES), help="none: only report")
-    parser.add_argument("--games", nargs="+", choices=sorted({*report.GAMES, *report.ABLATION_GAMES}))
+    parser.add_argument("--games", nargs="+", choices=sorted({*report.GAMES, *report.ABLATION_FRAMES}))
     parser.add_argument(
         "--strategies", nargs="+", choices=["default", "domain", *report.BASELINES, *ABLATIONS]
     )

@@ -16,8 +16,7 @@ TUNED_GAMES = (MONTEZUMA, "gravitar", "pitfall", "private_eye", "skiing", "ventu
 GAMES = (*TUNED_GAMES, "berzerk", "bowling", "centipede", "freeway", "solaris")
 GAME_FRAMES = 2_000_000
 BASELINES = ("paper-fixed", "paper-dynamic")
-ABLATION_GAMES = (MONTEZUMA, "frostbite")
-ABLATION_FRAMES = 250_000
+ABLATION_FRAMES = {MONTEZUMA: 750_000, "frostbite": 250_000}
 WORKER_COUNTS = (1, 16)
 NOT_RUN = "not run"
 
@@ -151,12 +150,20 @@ def games_table(results: Sequence[Result]) -> str:
 
 
 def ablations_table(results: Sequence[Result]) -> str:
-    columns = [(game, "score", score) for game in ABLATION_GAMES] + [(MONTEZUMA, "rooms", rooms)]
+    columns = [(game, "score", score) for game in ABLATION_FRAMES] + [(MONTEZUMA, "rooms", rooms)]
     rows = []
     for strategy in ("default", *ABLATIONS):
-        figures = [standing(runs_of(results, game, strategy), ABLATION_FRAMES, m) for game, _, m in columns]
+        figures = [
+            standing(runs_of(results, game, strategy), ABLATION_FRAMES[game], m) for game, _, m in columns
+        ]
         rows.append([f"`{strategy}`", *figures])
-    return table(["Strategy", *(f"`{game}` {title}" for game, title, _ in columns)], rows)
+    return table(
+        [
+            "Strategy",
+            *(f"`{game}` {title} at {millions(ABLATION_FRAMES[game])}" for game, title, _ in columns),
+        ],
+        rows,
+    )
 
 
 def workers_table(results: Sequence[Result]) -> str:

@@ -34,7 +34,7 @@ def test_a_worker_charts_what_another_found_once(sqlite_client):
     news = lease("b")
     explorers["b"].learn(news)
     ours, theirs = (explorer._atlas.charts[1, 1] for explorer in explorers.values())
-    assert 1 < len(theirs.moves_into)
+    assert len(theirs.moves_into) > 1
     assert theirs.moves_into.keys() <= ours.moves_into.keys()
     assert lease("b", news.revision).trails == []
 

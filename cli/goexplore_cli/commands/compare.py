@@ -92,7 +92,8 @@ def compare(
         print_json(facts | {"heuristics": _results(groups)})
     else:
         _print_results(groups)
-        say(f"\nMeans over {seeds} seed(s), with 95% intervals. The plot is in {plot}")
+        method = f"Means over {seeds} seeds, with 95% intervals" if seeds > 1 else "One seed each"
+        say(f"\n{method}. The plot is in {plot}")
 
 
 def _results(groups: "Groups") -> list[dict[str, Any]]:

@@ -24,6 +24,8 @@ REUSE_SHARE = 1 / 32
 """One weighing serves for this share of the rollouts under way, which tells only with many workers."""
 RECORD_MEMORY_STEPS = 10_000
 RECORDS_FOR_FULL_GREED = 4
+DEAD_END_FRAMES = 2_000_000
+"""After so long without a record, the best routes have probably spent something that they need."""
 
 
 class AdaptiveOptions(Options):
@@ -46,6 +48,7 @@ class Adaptive(Heuristic):
         self._draws_left = 0.0
         self._best_progress = self._best_score = self._best_episode_score = -np.inf
         self._has_new_record = False
+        self._newest_find_at = self._record_at = 0
         self._recent_records = 0.0
 
     def update(self, cells: Cells, changed: Ids) -> None:
@@ -60,7 +63,11 @@ class Adaptive(Heuristic):
         groups = Groups(subset)
         self._effort.count(subset, groups)
         best_progress = groups.progress.max(initial=self._best_progress)
-        self._has_new_record |= best_progress > self._best_progress > -np.inf
+        self._newest_find_at = subset.found_at.max(initial=self._newest_find_at)
+        if best_progress > self._best_progress > -np.inf:
+            self._has_new_record, self._record_at = True, self._newest_find_at
+        elif best_progress > self._best_progress:
+            self._record_at = subset.found_at[groups.progress == best_progress].min()
         self._best_progress = best_progress
         self._pool = np.union1d(self._pool, subset.ids)
         if len(self._pool) > LARGEST_POOL:
@@ -106,7 +113,8 @@ class Adaptive(Heuristic):
         return ids, chances / chances.sum()
 
     def _chances(self, cells: Cells) -> dict[str, Numbers]:
-        aims = Aims(cells, self._effort, _lives(cells, ROOT_CELL))
+        is_dead_end = self._newest_find_at - self._record_at > DEAD_END_FRAMES
+        aims = Aims(cells, self._effort, _lives(cells, ROOT_CELL), is_dead_end)
         # Either the best route has run into the end of the episode alive, or every step costs points.
         has_finished = self._best_episode_score > -np.inf
         is_time_short = has_finished and (

@@ -17,11 +17,12 @@ WITHIN_GROUP_SHARPNESS = 1.4
 class Aims:
     """Each method gives every one of `cells` its chance of being chosen for that aim."""
 
-    def __init__(self, cells: Cells, effort: Effort, starting_lives: int) -> None:
+    def __init__(self, cells: Cells, effort: Effort, starting_lives: int, is_dead_end: bool) -> None:
+        """At a dead end, a high score counts for nothing."""
         self._cells = cells
         self._effort = effort
         self._groups = groups = Groups(cells)
-        self._rank = _log_rank(-groups.progress)
+        self._rank = np.zeros(len(cells)) if is_dead_end else _log_rank(-groups.progress)
         self._trailing = TRAILING_COST * (self._rank > 0)
         self._lives_lost = LIFE_COST * np.maximum(starting_lives - groups.lives, 0)
         self._use = np.log(1 + cells.seen / 2 + cells.chosen + cells.pending)
@@ -49,7 +50,7 @@ class Aims:
         """Go to the spots that rollouts have reached least often, whatever was carried there."""
         areas = self._groups.area
         group_cost = np.log(10 + self._effort.area[areas]) + 0.3 * self._rank + 2 * self._lives_lost
-        behind = 2 * _log_rank_within(areas, -self._groups.progress)
+        behind = 2 * _log_rank_within(areas, self._rank)
         return _chances(areas, group_cost, self._use / 2 + self._doom + 1.5 * self._spot + behind)
 
     def context(self) -> Numbers:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from goexplore.heuristics import make_heuristic
-from goexplore.heuristics.adaptive import DRAWN_AFRESH, POOL_SIZE
+from goexplore.heuristics.adaptive import DEAD_END_FRAMES, DRAWN_AFRESH, POOL_SIZE
 from goexplore.heuristics.aims import Aims
 from goexplore.heuristics.testing import FakeArchive, check_heuristic
 from goexplore.merge import END_KEY
@@ -37,6 +37,21 @@ def test_it_backs_away_from_a_best_score_that_leads_nowhere():
     assert weights(archive)[10:].sum() > 0.95
     archive.set(np.arange(10, 20), {"chosen": 30, "deaths": 30})
     assert weights(archive)[10:].sum() < 0.1
+
+
+def test_a_high_score_counts_for_nothing_at_a_dead_end_until_there_is_a_new_record():
+    archive = archive_of(20, {"score": [100] * 10 + [200] * 10}, "score")
+    archive.set(np.array([0]), {"found_at": DEAD_END_FRAMES})
+    assert weights(archive)[10:].sum() > 0.95
+    archive.set(np.array([1]), {"found_at": DEAD_END_FRAMES + 1})
+    assert weights(archive)[10:].sum() == pytest.approx(0.5)
+    archive.set(np.array([19]), {"score": 300})
+    assert weights(archive)[19] > 0.95
+
+
+def test_a_restart_does_not_forget_a_dead_end():
+    archive = archive_of(2, {"score": [200, 100], "found_at": [5, DEAD_END_FRAMES + 6]}, "score")
+    assert weights(archive) == pytest.approx([0.5, 0.5])
 
 
 def test_a_new_inventory_is_explored_although_it_scores_less():
