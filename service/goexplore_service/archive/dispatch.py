@@ -14,6 +14,7 @@ from goexplore_service.archive.table import CellTable
 from goexplore_service.storage.records import RunRecord
 
 FIRST_LEASE_STEPS = 200
+CROWD_LEASES, FIRST_LEASE_STEPS_IN_A_CROWD = 8, 100
 PLAIN_SHARE = 1 / 8
 """The size of a lease, as a share of what has been explored."""
 ADAPTIVE_SHARE = 1 / 12
@@ -67,7 +68,8 @@ class Dispatcher:
         open_leases = len(self._book.open)
         share = ADAPTIVE_SHARE / (open_leases + 1) if settings.rollout.adaptive else PLAIN_SHARE
         longest = max(settings.lease_steps, min(STEPS_PER_OPEN_LEASE * open_leases, MAX_LEASE_STEPS))
-        steps = min(longest, max(FIRST_LEASE_STEPS, int(share * explored / frame_skip)))
+        shortest = FIRST_LEASE_STEPS if open_leases < CROWD_LEASES else FIRST_LEASE_STEPS_IN_A_CROWD
+        steps = min(longest, max(shortest, int(share * explored / frame_skip)))
         if settings.frames is not None:
             leased = sum(lease.frames for lease in self._book.open.values())
             steps = min(steps, (settings.frames - explored - leased) // frame_skip)
