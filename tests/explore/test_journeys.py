@@ -175,3 +175,8 @@ def test_routes_found_on_journeys_replay_in_the_emulator(sqlite_client, settings
     run = explored_run(sqlite_client, frames=30_000, **settings)
     verdict = sqlite_client.verify(run.id)
     assert (run.frames, verdict.failed) == (30_000, 0)
+
+
+def test_a_layout_without_a_position_explores_without_journeys(sqlite_client):
+    run = explored_run(sqlite_client, frames=2000, cell_options={"layout": {"position": [], "quiet": [42]}})
+    assert run.frames == 2000

@@ -52,6 +52,7 @@ class Downscaled(Dynamic):
                 raise InvalidInputError("A layout needs an Atari game and `use_memory`.")
             self._area, self._context = _reader(layout.area), _reader(layout.context)
             self._rest = _reader([*layout.area, *layout.context, *layout.quiet])
+        if layout and layout.position:
             area, x, y = self._area, layout.position[0][0], layout.position[-1][0]
             self.locator = Locator(lambda ram: (area(ram), ram[x], ram[y]), self._context, (x, y))
 
